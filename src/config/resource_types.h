@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "config/site.h"
+#include "model/resources.h"
+
+namespace heddle::config {
+
+// yarn.resource-types, and the units of each.
+ResourceTypes read_resource_types(Site& site);
+
+// What the site says that a node offers, in the order and units of `types`: from
+// yarn.nodemanager.resource-type.*, and yarn.nodemanager.resource.memory-mb and cpu-vcores. An
+// amount that is unset, or -1, is empty.
+using NodeResources = std::array<std::optional<std::int64_t>, kMaxResourceTypes>;
+NodeResources read_node_resources(Site& site, const ResourceTypes& types);
+
+}  // namespace heddle::config

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/acl.h"
+#include "model/ids.h"
+#include "model/resources.h"
+#include "model/states.h"
+
+// What readers are told of the cluster. Containers and heartbeats are left out: they would change
+// every row all the time.
+namespace heddle::view {
+
+struct Usage {
+  Resources used;
+  Resources reserved;
+  Resources pending;
+  Resources masters;  // the part of `used` that application masters hold
+  std::int64_t containers = 0;
+  std::int64_t reserved_containers = 0;
+  std::int64_t pending_containers = 0;
+};
+
+// `pending` and `running` are of the present. The others count since the manager started.
+struct ApplicationCounts {
+  std::int64_t submitted = 0;
+  std::int64_t pending = 0;
+  std::int64_t running = 0;
+  std::int64_t completed = 0;
+  std::int64_t failed = 0;
+  std::int64_t killed = 0;
+};
+
+struct NodeCounts {
+  std::int64_t active = 0;
+  std::int64_t unhealthy = 0;
+  std::int64_t decommissioning = 0;
+  std::int64_t decommissioned = 0;
+  std::int64_t lost = 0;
+  std::int64_t rebooted = 0;
+  std::int64_t shut_down = 0;
+};
+
+// The cluster's size, usage and application counts are those of the root queue.
+struct ClusterRow {
+  Timestamp started;  // also the cluster's id
+  NodeCounts nodes;
+};
+
+struct UserRow {
+  std::string name;
+  Resources used;
+  Resources masters;
+  Resources limit;
+  std::int64_t active_applications = 0;   // let in by the limit on masters
+  std::int64_t pending_applications = 0;  // held back by it
+  bool is_asking = false;                 // has requests outstanding
+};
+
+// What changes in a queue. The rest is in the QueueSpec with the same index. A parent's usage and
+// counts are the sums of its children's.
+struct QueueRow {
+  Resources guarantee;
+  Resources maximum;
+  Usage usage;
+  ApplicationCounts applications;
+
+  // For leaves only.
+  Resources master_limit;
+  std::vector<UserRow> users;
+};
+
+struct NodeRow {
+  NodeId id;
+  NodeState state = NodeState::kNew;
+  std::string rack;
+  std::int32_t http_port = 0;
+  std::string version;
+  std::string health_report;
+  Timestamp last_health_report;
+  Resources capacity;
+  Resources used;
+  std::int64_t containers = 0;
+
+  [[nodiscard]] std::string http_address() const;
+};
+
+struct MasterContainer {
+  ContainerId id;
+  NodeId node;
+  std::int32_t node_http_port = 0;
+
+  [[nodiscard]] std::string node_http_address() const;
+};
+
+struct AttemptRow {
+  AttemptId id;
+  AttemptState state = AttemptState::kNew;
+  Timestamp started;
+  Timestamp finished;
+  std::string diagnostics;
+  std::optional<MasterContainer> master;  // empty until it is granted, and for an unmanaged master
+  std::vector<std::string> blacklist;     // the hosts and racks that the master has ruled out
+
+  // As the master registered them.
+  std::string host;
+  std::int32_t rpc_port = -1;
+  std::string tracking_url;
+};
+
+struct ApplicationRow {
+  ApplicationId id;
+  std::string user;
+  std::string name;
+  std::string type;
+  std::string queue;  // its full path; for a refused application, what was asked for
+  std::vector<std::string> tags;
+  std::int32_t priority = 0;
+  bool unmanaged = false;
+  Acl view_acl;
+
+  ApplicationState state = ApplicationState::kNew;
+  FinalStatus final_status = FinalStatus::kUndefined;
+  float progress = 0;  // from 0 to 1
+  std::string diagnostics;
+  Timestamp started;  // when it was submitted
+  Timestamp launched;
+  Timestamp finished;
+
+  Usage usage;
+  Resources resource_seconds;  // of all attempts, up to `counted_until`
+  Timestamp counted_until;
+
+  std::vector<AttemptRow> attempts;  // the current one last
+
+  // Null before the first attempt.
+  [[nodiscard]] const AttemptRow* current_attempt() const;
+
+  // Carries the count forward at the present usage, so that time alone changes no row.
+  [[nodiscard]] Resources resource_seconds_at(Timestamp now) const;
+};
+
+}  // namespace heddle::view

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/queue_plan.h"
+#include "view/rows.h"
+#include "view/table.h"
+
+namespace heddle::view {
+
+class QueueTree;
+
+// A queue's shares, as fractions: 0.25 is a quarter.
+struct QueueShares {
+  double capacity = 0;  // these three are of the parent's guarantee and maximum, and of its own
+  double maximum = 0;   // guarantee, as Hadoop reports them
+  double used = 0;
+  double absolute_capacity = 0;  // these are of the cluster
+  double absolute_maximum = 0;
+  double absolute_used = 0;
+};
+
+// The cluster at one moment. It never changes, and any thread may read it. Queues are known by
+// their index in plan().queues; the root's is kRoot.
+class Snapshot {
+ public:
+  static constexpr std::size_t kRoot = 0;
+
+  [[nodiscard]] const ClusterRow& cluster() const { return cluster_; }
+  [[nodiscard]] const Table<NodeRow>& nodes() const { return nodes_; }
+  [[nodiscard]] const Table<ApplicationRow>& applications() const { return applications_; }
+  [[nodiscard]] const QueuePlan& plan() const;
+  [[nodiscard]] const QueueRow& queue(std::size_t index) const { return (*queues_)[index]; }
+
+  // By its full path, or by a last name that no other queue has.
+  [[nodiscard]] std::optional<std::size_t> find_queue(std::string_view name) const;
+
+  [[nodiscard]] const Resources& total() const { return queue(kRoot).maximum; }
+  [[nodiscard]] QueueShares shares(std::size_t index) const;
+
+  // `part` as a fraction of `whole`, as the plan's calculator sees it. Of nothing, it is 0.
+  [[nodiscard]] double fraction(const Resources& part, const Resources& whole) const;
+
+  // What an application uses, as a fraction of its queue's guarantee.
+  [[nodiscard]] double queue_fraction(const ApplicationRow& application) const;
+
+ private:
+  friend class Builder;
+
+  ClusterRow cluster_;
+  std::shared_ptr<const QueueTree> tree_;
+  std::shared_ptr<const std::vector<QueueRow>> queues_;
+  Table<NodeRow> nodes_;
+  Table<ApplicationRow> applications_;
+};
+
+// Gathers changes on the thread that owns the cluster.
+class Builder {
+ public:
+  explicit Builder(std::shared_ptr<const QueuePlan> plan);
+
+  void put_cluster(const ClusterRow& row) { next_.cluster_ = row; }
+  void put_node(NodeRow row) { nodes_.put(std::move(row)); }
+  void erase_node(const NodeId& id) { nodes_.erase(id); }
+  void put_application(ApplicationRow row) { applications_.put(std::move(row)); }
+  void erase_application(const ApplicationId& id) { applications_.erase(id); }
+
+  // One row for each of the plan's queues, in its order. Names are indexed again only when `plan`
+  // is another pointer than last time.
+  void put_queues(std::shared_ptr<const QueuePlan> plan, std::vector<QueueRow> rows);
+
+  // Shares with the previous snapshot all that has not changed.
+  std::shared_ptr<const Snapshot> publish();
+
+ private:
+  Snapshot next_;
+  TableBuilder<NodeRow> nodes_;
+  TableBuilder<ApplicationRow> applications_;
+};
+
+// Asks for a snapshot that holds every write acknowledged so far. The receiver may be called on the
+// owner's thread, so it must only hand the snapshot on to a thread of its own.
+using Receiver = std::move_only_function<void(std::shared_ptr<const Snapshot>)>;
+using Source = std::function<void(Receiver)>;
+
+}  // namespace heddle::view
