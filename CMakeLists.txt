@@ -18,6 +18,7 @@ find_package(fmt REQUIRED)
 find_package(GTest REQUIRED)
 
 enable_testing()
+include(cmake/protos.cmake)
 include(cmake/rooms.cmake)
 
 # A room comes after those that it includes.

@@ -1,0 +1,1 @@
+heddle_room(access ROOMS config model)

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/peer.h"
+#include "base/result.h"
+#include "base/time.h"
+#include "rpc/network.h"
+#include "rpc/service.h"
+
+namespace heddle::rpc {
+
+// Decides who is let in, once for each connection. An error's text goes to the caller.
+struct Gate {
+  std::function<Result<Peer>(int socket)> admit;
+
+  // For callers without a token. `real_name` is empty unless it acts on behalf of `name`.
+  std::function<Result<>(const Peer& peer, const std::string& name, const std::string& real_name)>
+      believe;
+};
+
+struct TokenSecret {
+  std::string owner;     // becomes Caller::name
+  std::string password;  // what the caller must prove that it knows
+};
+
+using TokenLookup = std::function<Result<TokenSecret>(std::string_view identifier)>;
+
+// For each connection.
+struct ServerLimits {
+  std::size_t frame_bytes = std::size_t{128} << 20;
+
+  // Past either of these, no more calls are read until the caller has taken some replies.
+  std::size_t calls_in_flight = 4096;
+  std::size_t unsent_bytes = std::size_t{4} << 20;
+
+  // For the whole handshake, and for silence in the middle of a frame.
+  Duration stall_timeout = std::chrono::seconds(30);
+};
+
+struct ServerOptions {
+  HostPort address;  // port 0 takes a free one
+  std::vector<Service> services;
+  Gate gate;
+  TokenLookup tokens;  // with it, only holders of a token get in; without, tokens are ignored
+  ServerLimits limits;
+};
+
+// One listening port that speaks Hadoop RPC version 9.
+class Server {
+ public:
+  // Binds and listens, so that port() is known. Callers wait until serve().
+  static Result<std::unique_ptr<Server>> bind(Network& network, ServerOptions options);
+
+  // bind(), then serve().
+  static Result<std::unique_ptr<Server>> start(Network& network, ServerOptions options);
+
+  // Closes the port and its connections. When it returns, none of its handlers is running or will
+  // run. Not for a network thread.
+  ~Server();
+
+  void serve();
+  [[nodiscard]] std::uint16_t port() const;
+
+ private:
+  class Listener;
+
+  explicit Server(std::shared_ptr<Listener> listener);
+
+  std::shared_ptr<Listener> listener_;
+};
+
+}  // namespace heddle::rpc
