@@ -11,9 +11,12 @@ namespace heddle::config {
 inline constexpr std::size_t kMaxQueues = 50'000;
 inline constexpr std::size_t kMaxQueueDepth = 32;  // the root counts
 
-// The Capacity Scheduler's queues, for a start and for a refresh alike. There is no plan if the
-// site has a problem of any kind, and site.verdict() then says why. Whether a plan may take the
-// place of the one in force is for the scheduler to say.
-std::optional<QueuePlan> read_queue_plan(Site& site);
+// The Capacity Scheduler's queues. There is no plan if the site has a problem of any kind, and
+// site.verdict() then says why.
+//
+// For a refresh, `in_force` is the plan to be replaced. A queue must then be stopped to be removed
+// or to become a parent, and its maximum allocation may not shrink. Whether it still holds
+// applications is for the scheduler to see.
+std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force = nullptr);
 
 }  // namespace heddle::config

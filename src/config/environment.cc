@@ -1,0 +1,218 @@
+#include "config/environment.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/log.h"
+#include "base/result.h"
+#include "base/text.h"
+#include "base/unique_fd.h"
+
+namespace heddle::config {
+namespace {
+
+constexpr const char* kScriptSeconds = "30";
+constexpr std::size_t kMaxScriptOutput = std::size_t{4} << 20;
+constexpr std::size_t kMaxScriptComplaint = 2000;
+
+// Runs the scripts that are its arguments, and then prints the environment. bin/yarn exports the
+// folders whether or not the scripts do.
+constexpr const char* kSourceScripts = R"(
+for heddle_script; do
+  "$BASH" -n "$heddle_script" || exit
+  . "$heddle_script" >&2
+done
+export JAVA_HOME HADOOP_{,COMMON_,HDFS_,YARN_,MAPRED_}HOME {HADOOP,YARN}_{LOG_DIR,OPTS}
+command -p env -0
+)";
+
+void add_variable(Environment& environment, std::string_view assignment) {
+  if (const std::size_t equals = assignment.find('='); equals != std::string_view::npos) {
+    environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& string : strings) {
+    pointers.push_back(string.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string written_to(const UniqueFd& file) {
+  const off_t size = std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0);
+  std::string text(std::min<std::size_t>(size, kMaxScriptOutput), '\0');
+  text.resize(std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), 0), 0));
+  return text;
+}
+
+struct ScriptOutput {
+  std::string variables;
+  std::string complaints;
+};
+
+// The output goes to files and not to pipes, which a script's background job could hold open.
+Result<ScriptOutput> source_scripts(const std::vector<std::string>& scripts,
+                                    const Environment& environment) {
+  std::vector<std::string> command{"timeout",      "--signal=KILL", kScriptSeconds,
+                                   "/bin/bash",    "--norc",        "-c",
+                                   kSourceScripts, "bash"};
+  command.insert(command.end(), scripts.begin(), scripts.end());
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+  const UniqueFd out(::memfd_create("out", MFD_CLOEXEC));
+  const UniqueFd err(::memfd_create("err", MFD_CLOEXEC));
+  if (!out || !err) {
+    return fail_errno("cannot run bash");
+  }
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  pid_t pid = 0;
+  const int error =
+      ::posix_spawnp(&pid, "timeout", &actions, nullptr, null_terminated(command).data(),
+                     null_terminated(variables).data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    return fail_errno("cannot run bash", error);
+  }
+  int status = 0;
+  while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (WIFSIGNALED(status)) {
+    return fail("it was killed, or did not end within {} s", kScriptSeconds);
+  }
+  return ScriptOutput{written_to(out), keep_tail(trim(written_to(err)), kMaxScriptComplaint)};
+}
+
+Result<Environment> after_scripts(const std::vector<std::string>& scripts,
+                                  const Environment& before) {
+  const ScriptOutput output = HEDDLE_TRY(source_scripts(scripts, before));
+  if (output.variables.empty()) {
+    return fail("bash did not get to its end: {}",
+                output.complaints.empty() ? "it calls exit" : output.complaints);
+  }
+  if (!output.complaints.empty()) {
+    log::warn("{}", output.complaints);
+  }
+  Environment after;
+  for (std::string_view rest = output.variables; rest.contains('\0');) {
+    add_variable(after, rest.substr(0, rest.find('\0')));
+    rest.remove_prefix(rest.find('\0') + 1);
+  }
+  for (const char* set_by_bash : {"_", "SHLVL", "PWD", "OLDPWD"}) {
+    after.erase(set_by_bash);
+    if (const auto old = before.find(set_by_bash); old != before.end()) {
+      after.insert(*old);
+    }
+  }
+  return after;
+}
+
+std::string value_of(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+void set_if_unset(Environment& environment, const char* name, const std::string& value) {
+  if (!value.empty() && value_of(environment, name).empty()) {
+    environment[name] = value;
+  }
+}
+
+// The folder above the bin/ in which a program on the PATH really lies, or nothing.
+std::filesystem::path home_of(const char* program, const Environment& environment) {
+  for (const std::filesystem::path folder : split_list(value_of(environment, "PATH"), ':')) {
+    std::error_code error;
+    const auto real = std::filesystem::canonical(folder / program, error);
+    if (!error && ::access(real.c_str(), X_OK) == 0) {
+      return real.parent_path().parent_path();
+    }
+  }
+  return {};
+}
+
+// A configuration folder is usually $HADOOP_HOME/etc/hadoop.
+std::string find_hadoop(const std::optional<std::filesystem::path>& folder,
+                        const Environment& environment) {
+  const std::array<std::filesystem::path, 4> homes{
+      value_of(environment, "HADOOP_PREFIX"), value_of(environment, "HADOOP_COMMON_HOME"),
+      folder ? folder->parent_path().parent_path() : "", home_of("hadoop", environment)};
+  for (const auto& home : homes) {
+    if (std::error_code error;
+        !home.empty() && std::filesystem::is_directory(home / "share/hadoop/common", error)) {
+      return home;
+    }
+  }
+  return "";
+}
+
+void run_scripts_of(const std::filesystem::path& folder, Environment& environment,
+                    std::vector<Problem>& problems) {
+  std::vector<std::string> scripts;
+  for (const char* name : {"hadoop-env.sh", "yarn-env.sh"}) {
+    if (std::error_code error; std::filesystem::exists(folder / name, error)) {
+      scripts.push_back(folder / name);
+    }
+  }
+  if (scripts.empty()) {
+    return;
+  }
+  if (auto changed = after_scripts(scripts, environment)) {
+    environment = std::move(*changed);
+  } else {
+    const std::string file = scripts.size() == 1 ? scripts[0] : scripts[0] + " or yarn-env.sh";
+    problems.push_back({{.file = file}, changed.error().message});
+  }
+  for (const auto& [name, value] : environment) {
+    if (value.ends_with('\r')) {
+      problems.push_back({{.key = name, .file = folder / "*-env.sh"},
+                          "the value ends in a carriage return: save the script with Unix line "
+                          "ends"});
+    }
+  }
+}
+
+}  // namespace
+
+Environment process_environment() {
+  Environment environment;
+  for (char** assignment = environ; *assignment != nullptr; ++assignment) {
+    add_variable(environment, *assignment);
+  }
+  return environment;
+}
+
+Environment site_environment(const std::optional<std::filesystem::path>& folder,
+                             Environment inherited, std::vector<Problem>& problems) {
+  Environment environment = std::move(inherited);
+  // The scripts may use these two, and may also show where Hadoop is.
+  set_if_unset(environment, "HADOOP_HOME", find_hadoop(folder, environment));
+  if (folder) {
+    environment["HADOOP_CONF_DIR"] = *folder;
+    run_scripts_of(*folder, environment, problems);
+    environment["HADOOP_CONF_DIR"] = *folder;
+  }
+  set_if_unset(environment, "HADOOP_HOME", find_hadoop(folder, environment));
+  for (const char* name :
+       {"HADOOP_COMMON_HOME", "HADOOP_HDFS_HOME", "HADOOP_YARN_HOME", "HADOOP_MAPRED_HOME"}) {
+    set_if_unset(environment, name, value_of(environment, "HADOOP_HOME"));
+  }
+  set_if_unset(environment, "JAVA_HOME", home_of("java", environment));
+  return environment;
+}
+
+}  // namespace heddle::config

@@ -1,0 +1,345 @@
+#include "config/site.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "base/text.h"
+#include "config/variables.h"
+#include "config/xml.h"
+
+namespace heddle::config {
+namespace {
+
+// A later file's value replaces an earlier one's.
+constexpr std::array kSiteFiles{"core-site.xml", "yarn-site.xml", "resource-types.xml",
+                                "node-resources.xml", "capacity-scheduler.xml"};
+
+constexpr std::size_t kMaxProblems = 1000;
+
+std::string_view current_name(std::string_view key) {
+  static const std::map<std::string_view, std::string_view> deprecated{
+      {"dfs.df.interval", "fs.df.interval"},
+      {"dfs.umaskmode", "fs.permissions.umask-mode"},
+      {"fs.default.name", "fs.defaultFS"},
+      {"hadoop.configured.node.mapping", "net.topology.configured.node.mapping"},
+      {"topology.node.switch.mapping.impl", "net.topology.node.switch.mapping.impl"},
+      {"topology.script.file.name", "net.topology.script.file.name"},
+      {"topology.script.number.args", "net.topology.script.number.args"},
+      {"yarn.client.max-nodemanagers-proxies", "yarn.client.max-cached-nodemanagers-proxies"},
+      {"yarn.resourcemanager.display.per-user-apps", "yarn.webapp.filter-entity-list-by-user"},
+      {"yarn.resourcemanager.system-metrics-publisher.enabled",
+       "yarn.system-metrics-publisher.enabled"},
+      {"yarn.resourcemanager.zk-acl", "hadoop.zk.acl"},
+      {"yarn.resourcemanager.zk-auth", "hadoop.zk.auth"},
+      {"yarn.resourcemanager.zk-num-retries", "hadoop.zk.num-retries"},
+      {"yarn.resourcemanager.zk-retry-interval-ms", "hadoop.zk.retry-interval-ms"},
+      {"yarn.resourcemanager.zk-timeout-ms", "hadoop.zk.timeout-ms"},
+  };
+  const auto found = deprecated.find(key);
+  return found == deprecated.end() ? key : found->second;
+}
+
+// A key that is read twice is complained of once.
+void note_once(std::vector<Problem>& noted, Problem problem) {
+  if (noted.size() < kMaxProblems && std::ranges::find(noted, problem) == noted.end()) {
+    noted.push_back(std::move(problem));
+  }
+}
+
+Result<std::int64_t> within(Result<std::int64_t> parsed, Bounds bounds) {
+  const std::int64_t number = HEDDLE_TRY(std::move(parsed));
+  if (number < bounds.least) {
+    return fail("{} is too small: the least is {}", number, bounds.least);
+  }
+  if (number > bounds.most) {
+    return fail("{} is too large: the most is {}", number, bounds.most);
+  }
+  return number;
+}
+
+}  // namespace
+
+Site Site::load(std::optional<std::filesystem::path> folder, Environment inherited) {
+  if (const auto named = inherited.find("HADOOP_CONF_DIR");
+      !folder && named != inherited.end() && !named->second.empty()) {
+    folder = named->second;
+  }
+  Site site;
+  if (folder) {
+    // Links stay unresolved, so that a refresh follows one that has been pointed elsewhere.
+    std::error_code ignored;
+    site.folder_ =
+        (std::filesystem::absolute(*folder, ignored) / "").lexically_normal().parent_path();
+  }
+  site.environment_ = site_environment(site.folder_, std::move(inherited), site.problems_);
+  site.java_properties_ = java_properties(site.environment_);
+  site.read_files();
+  return site;
+}
+
+Site Site::of(const Pairs& pairs, Environment environment) {
+  Site site;
+  site.environment_ = std::move(environment);
+  site.java_properties_ = java_properties(site.environment_);
+  for (const auto& [key, value] : pairs) {
+    site.set(key, value);
+  }
+  return site;
+}
+
+Site Site::reload() const {
+  Site site;
+  site.folder_ = folder_;
+  site.environment_ = environment_;
+  site.java_properties_ = java_properties_;
+  site.read_files();
+  for (const auto& [key, value] : given_) {
+    site.set(key, value);
+  }
+  return site;
+}
+
+void Site::set(const std::string& key, std::string value) {
+  given_.emplace_back(key, value);
+  Setting& setting = settings_[std::string(current_name(key))];
+  setting.origin = {.key = key, .file = "(given)"};
+  setting.value = value.empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+void Site::read_files() {
+  if (!folder_) {
+    return;
+  }
+  std::error_code error;
+  if (!std::filesystem::is_directory(*folder_, error)) {
+    reject({{.file = *folder_},
+            "cannot read the configuration folder: " +
+                (error ? error.message() : "it is not a folder")});
+    return;
+  }
+  for (const char* name : kSiteFiles) {
+    // A broken link, or a file out of reach, is a problem. An absent file is none.
+    const auto status = std::filesystem::symlink_status(*folder_ / name, error);
+    if (status.type() != std::filesystem::file_type::not_found) {
+      read_file(*folder_ / name);
+    }
+  }
+}
+
+void Site::read_file(const std::filesystem::path& file) {
+  XmlContent content = read_xml(file);
+  for (Problem& problem : content.problems) {
+    reject(std::move(problem));
+  }
+  for (Problem& warning : content.warnings) {
+    note_once(warnings_, std::move(warning));
+  }
+  for (Property& property : content.properties) {
+    Setting& setting = settings_[std::string(current_name(property.origin.key))];
+    if (!setting.is_final) {
+      // An empty value is no value: it leaves an earlier one in force.
+      if (!property.value.empty()) {
+        setting.value = std::move(property.value);
+        setting.origin = std::move(property.origin);
+      }
+      setting.is_final = property.is_final;
+    } else if (!property.value.empty() && property.value != setting.value) {
+      note_once(warnings_, {property.origin, "this is ignored, because an earlier value is final"});
+    }
+  }
+}
+
+const Site::Setting* Site::find(std::string_view key) const {
+  const auto found = settings_.find(current_name(key));
+  return found == settings_.end() ? nullptr : &found->second;
+}
+
+bool Site::is_set(std::string_view key) const {
+  const Setting* setting = find(key);
+  return setting != nullptr && setting->value;
+}
+
+bool Site::is_final(std::string_view key) const {
+  const Setting* setting = find(key);
+  return setting != nullptr && setting->is_final;
+}
+
+Origin Site::origin(std::string_view key) const {
+  return is_set(key) ? find(key)->origin : Origin{.key = std::string(key)};
+}
+
+std::vector<std::string> Site::keys_under(std::string_view prefix) const {
+  std::vector<std::string> keys;
+  for (auto entry = settings_.lower_bound(prefix);
+       entry != settings_.end() && entry->first.starts_with(prefix); ++entry) {
+    if (entry->second.value) {
+      keys.push_back(entry->first);
+    }
+  }
+  return keys;
+}
+
+std::optional<std::string> Site::raw(std::string_view key) {
+  const auto found = settings_.find(current_name(key));
+  if (found == settings_.end()) {
+    return std::nullopt;
+  }
+  found->second.was_read = true;
+  return found->second.value;
+}
+
+std::optional<std::string> Site::variable(std::string_view name) {
+  if (auto value = environment_variable(name, environment_)) {
+    return value;
+  }
+  if (const auto found = java_properties_.find(name); found != java_properties_.end()) {
+    return found->second;
+  }
+  // Line breaks around a value are layout, and must not end up in the middle of another.
+  if (const auto value = raw(name)) {
+    return value->contains('\n') ? std::string(trim(*value)) : value;
+  }
+  return default_variable(name);
+}
+
+std::string Site::expand(std::string_view key, std::string_view value) {
+  auto expanded =
+      replace_variables(value, [this](std::string_view name) { return variable(name); });
+  if (!expanded) {
+    reject(key, expanded.error().message);
+  }
+  return std::move(expanded).value_or("");
+}
+
+std::optional<std::string> Site::untrimmed(std::string_view key) {
+  std::string value = expand(key, raw(key).value_or(""));
+  return value.empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+std::optional<std::string> Site::text(std::string_view key) {
+  std::string value(trim(untrimmed(key).value_or("")));
+  return value.empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+std::string Site::text(std::string_view key, std::string_view fallback) {
+  auto value = text(key);
+  return value ? std::move(*value) : expand(key, fallback);
+}
+
+template <class T, class Parse>
+T Site::parsed(std::string_view key, T fallback, Parse parse) {
+  const auto value = text(key);
+  if (!value) {
+    return fallback;
+  }
+  Result<T> result = parse(*value);
+  if (!result) {
+    reject(key, result.error().message + (value->contains("${") ? " (a variable is unset)" : ""));
+  }
+  return std::move(result).value_or(std::move(fallback));
+}
+
+bool Site::boolean(std::string_view key, bool fallback) {
+  return parsed(key, fallback, parse_boolean);
+}
+
+std::int64_t Site::integer(std::string_view key, std::int64_t fallback, Bounds bounds) {
+  return parsed(key, fallback,
+                [&](std::string_view value) { return within(parse_integer(value), bounds); });
+}
+
+Ratio Site::ratio(std::string_view key, Ratio fallback, Ratio most) {
+  return parsed(key, fallback, [&](std::string_view value) -> Result<Ratio> {
+    const Ratio ratio = HEDDLE_TRY(parse_ratio(value));
+    if (ratio < Ratio{} || ratio > most) {
+      return fail("{} is not between 0 and {}", value, to_string(most));
+    }
+    return ratio;
+  });
+}
+
+Duration Site::duration(std::string_view key, Duration fallback, Duration unit, Duration least) {
+  return parsed(key, fallback, [&](std::string_view value) -> Result<Duration> {
+    const Duration duration = HEDDLE_TRY(parse_duration(value, unit));
+    if (duration < least) {
+      return fail("{} is too short: the least is {}", value, describe(least));
+    }
+    return duration;
+  });
+}
+
+std::int64_t Site::size(std::string_view key, std::int64_t fallback, std::int64_t unit_bytes,
+                        Bounds bounds) {
+  return parsed(key, fallback, [&](std::string_view value) {
+    return within(parse_size(value, unit_bytes), bounds);
+  });
+}
+
+std::vector<std::string> Site::list(std::string_view key, std::string_view fallback) {
+  const auto value = untrimmed(key);
+  return split_list(value ? *value : expand(key, fallback));
+}
+
+Acl Site::acl(std::string_view key, std::string_view fallback) {
+  std::string value = untrimmed(key).value_or(std::string(fallback));
+  // A leading space turns users into groups. The indentation after a line break must not.
+  if (value.find_first_of("\r\n") < value.find_first_not_of(" \t\r\n")) {
+    value = std::string(trim(value));
+  }
+  return Acl::parse(value);
+}
+
+Sourced<Address> Site::address(std::string_view key, std::string_view host_key,
+                               std::uint16_t default_port) {
+  const auto parse = [&](std::string_view value) { return parse_address(value, default_port); };
+  const Address unset{"0.0.0.0", default_port};
+  if (!text(key)) {
+    const bool has_host = text(host_key).has_value();
+    return {{parsed(host_key, unset, parse).host, default_port},
+            has_host ? origin(host_key) : Origin{.key = std::string(key)}};
+  }
+  // "${yarn.resourcemanager.hostname}:9032" sets a port, and says nothing of an unset host.
+  const bool names_no_host =
+      trim(*find(key)->value).starts_with(fmt::format("${{{}}}", host_key)) && !text(host_key);
+  return {parsed(key, unset, parse), names_no_host ? Origin{.key = std::string(key)} : origin(key)};
+}
+
+void Site::reject(std::string_view key, std::string cause) {
+  reject({origin(key), std::move(cause)});
+}
+
+void Site::reject(Problem problem) { note_once(problems_, std::move(problem)); }
+
+void Site::warn(std::string_view key, std::string cause) {
+  note_once(warnings_, {origin(key), std::move(cause)});
+}
+
+std::vector<Origin> Site::unread() const {
+  std::vector<Origin> origins;
+  for (const auto& [key, setting] : settings_) {
+    if (!setting.was_read && setting.value && !trim(*setting.value).empty()) {
+      origins.push_back(setting.origin);
+    }
+  }
+  return origins;
+}
+
+Result<> Site::verdict() const {
+  if (problems_.empty()) {
+    return {};
+  }
+  std::vector<Problem> sorted = problems_;
+  std::ranges::stable_sort(sorted, {}, [](const Problem& problem) {
+    return std::tie(problem.origin.file, problem.origin.line);
+  });
+  std::string message = fmt::format(
+      "the configuration has {}{} problem{}:", sorted.size() < kMaxProblems ? "" : "at least ",
+      sorted.size(), sorted.size() == 1 ? "" : "s");
+  for (const Problem& problem : sorted) {
+    message += "\n  " + to_string(problem);
+  }
+  return std::unexpected(Error{std::move(message)});
+}
+
+}  // namespace heddle::config

@@ -1,0 +1,29 @@
+#include "view/rows.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace heddle::view {
+
+std::string NodeRow::http_address() const { return to_string(NodeId{id.host, http_port}); }
+
+std::string MasterContainer::node_http_address() const {
+  return to_string(NodeId{node.host, node_http_port});
+}
+
+const AttemptRow* ApplicationRow::current_attempt() const {
+  return attempts.empty() ? nullptr : &attempts.back();
+}
+
+Resources ApplicationRow::resource_seconds_at(Timestamp now) const {
+  const std::int64_t ms = std::max<std::int64_t>((now - counted_until).count(), 0);
+  Resources total;
+  for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
+    const __int128 sum = resource_seconds[type] + (__int128{usage.used[type]} * ms / 1000);
+    total[type] = static_cast<std::int64_t>(
+        std::min<__int128>(sum, std::numeric_limits<std::int64_t>::max()));
+  }
+  return total;
+}
+
+}  // namespace heddle::view

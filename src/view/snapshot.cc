@@ -1,0 +1,104 @@
+#include "view/snapshot.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "base/check.h"
+
+namespace heddle::view {
+
+// A plan, and what is worked out from it once.
+class QueueTree {
+ public:
+  explicit QueueTree(std::shared_ptr<const QueuePlan> plan) : plan_(std::move(plan)) {
+    for (const QueueSpec& queue : plan_->queues) {
+      QueueShares shares{.capacity = queue.capacity.value.to_double(),
+                         .maximum = queue.maximum_capacity.value.to_double()};
+      const QueueShares parent = queue.parent
+                                     ? shares_[*queue.parent]
+                                     : QueueShares{.absolute_capacity = 1, .absolute_maximum = 1};
+      shares.absolute_capacity = shares.capacity * parent.absolute_capacity;
+      shares.absolute_maximum = shares.maximum * parent.absolute_maximum;
+
+      const std::size_t index = shares_.size();
+      shares_.push_back(shares);
+      paths_[queue.path] = index;
+      if (const auto [entry, is_first] = names_.try_emplace(queue.name, index); !is_first) {
+        entry->second = std::nullopt;
+      }
+    }
+  }
+
+  [[nodiscard]] const QueuePlan& plan() const { return *plan_; }
+  [[nodiscard]] const QueueShares& configured_shares(std::size_t index) const {
+    return shares_[index];
+  }
+
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const {
+    if (const auto found = paths_.find(name); found != paths_.end()) {
+      return found->second;
+    }
+    const auto found = names_.find(name);
+    return found == names_.end() ? std::nullopt : found->second;
+  }
+
+ private:
+  std::shared_ptr<const QueuePlan> plan_;  // holds the text of the keys below
+  std::vector<QueueShares> shares_;
+  absl::flat_hash_map<std::string_view, std::size_t> paths_;
+  absl::flat_hash_map<std::string_view, std::optional<std::size_t>> names_;  // empty if ambiguous
+};
+
+const QueuePlan& Snapshot::plan() const { return tree_->plan(); }
+
+std::optional<std::size_t> Snapshot::find_queue(std::string_view name) const {
+  return tree_->find(name);
+}
+
+QueueShares Snapshot::shares(std::size_t index) const {
+  QueueShares shares = tree_->configured_shares(index);
+  const QueueRow& row = queue(index);
+  // A queue with no guarantee is measured against the smallest container, as in Hadoop.
+  shares.used = fraction(row.usage.used, max_each(row.guarantee, plan().minimum_allocation));
+  shares.absolute_used = fraction(row.usage.used, total());
+  return shares;
+}
+
+double Snapshot::fraction(const Resources& part, const Resources& whole) const {
+  const bool all_count = plan().calculator == Calculator::kDominant;
+  double largest = 0;
+  for (std::size_t type = 0; type < (all_count ? plan().resource_types.size() : 1); ++type) {
+    if (whole[type] > 0) {
+      largest =
+          std::max(largest, static_cast<double>(part[type]) / static_cast<double>(whole[type]));
+    }
+  }
+  return largest;
+}
+
+double Snapshot::queue_fraction(const ApplicationRow& application) const {
+  const auto index = find_queue(application.queue);
+  return index ? fraction(application.usage.used, queue(*index).guarantee) : 0;
+}
+
+Builder::Builder(std::shared_ptr<const QueuePlan> plan) {
+  std::vector<QueueRow> rows(plan->queues.size());
+  put_queues(std::move(plan), std::move(rows));
+}
+
+void Builder::put_queues(std::shared_ptr<const QueuePlan> plan, std::vector<QueueRow> rows) {
+  HEDDLE_CHECK(!rows.empty() && rows.size() == plan->queues.size());
+  if (!next_.tree_ || &next_.tree_->plan() != plan.get()) {
+    next_.tree_ = std::make_shared<const QueueTree>(std::move(plan));
+  }
+  next_.queues_ = std::make_shared<const std::vector<QueueRow>>(std::move(rows));
+}
+
+std::shared_ptr<const Snapshot> Builder::publish() {
+  next_.nodes_ = nodes_.publish();
+  next_.applications_ = applications_.publish();
+  return std::make_shared<const Snapshot>(next_);
+}
+
+}  // namespace heddle::view
