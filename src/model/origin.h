@@ -16,7 +16,7 @@ struct Origin {
 template <class T>
 struct Sourced {
   T value{};
-  Origin origin;
+  Origin origin{};
 
   bool operator==(const Sourced&) const = default;
 };
