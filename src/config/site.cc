@@ -330,8 +330,8 @@ Result<> Site::verdict() const {
     return {};
   }
   std::vector<Problem> sorted = problems_;
-  std::ranges::stable_sort(sorted, {}, [](const Problem& problem) {
-    return std::tie(problem.origin.file, problem.origin.line);
+  std::ranges::sort(sorted, {}, [](const Problem& problem) {
+    return std::tie(problem.origin.file, problem.origin.line, problem.origin.key, problem.cause);
   });
   std::string message = fmt::format(
       "the configuration has {}{} problem{}:", sorted.size() < kMaxProblems ? "" : "at least ",

@@ -61,11 +61,6 @@ bool is_host(std::string_view host) {
 
 }  // namespace
 
-std::string to_string(const Address& address) {
-  return address.host.contains(':') ? fmt::format("[{}]:{}", address.host, address.port)
-                                    : fmt::format("{}:{}", address.host, address.port);
-}
-
 Result<bool> parse_boolean(std::string_view text) {
   const std::string word = to_lower(trim(text));
   if (word != "true" && word != "false") {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/address.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "model/ratio.h"
@@ -11,14 +12,7 @@
 // The forms that Hadoop's values take. Spaces around a value, and letter case, do not count.
 namespace heddle::config {
 
-struct Address {
-  std::string host;  // an IPv6 address has no brackets here
-  std::uint16_t port = 0;
-
-  bool operator==(const Address&) const = default;
-};
-
-std::string to_string(const Address& address);
+using Address = HostPort;
 
 Result<bool> parse_boolean(std::string_view text);
 

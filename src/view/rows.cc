@@ -18,9 +18,9 @@ const AttemptRow* ApplicationRow::current_attempt() const {
 Resources ApplicationRow::resource_seconds_at(Timestamp now) const {
   const std::int64_t ms = std::max<std::int64_t>((now - counted_until).count(), 0);
   Resources total;
-  for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
-    const __int128 sum = resource_seconds[type] + (__int128{usage.used[type]} * ms / 1000);
-    total[type] = static_cast<std::int64_t>(
+  for (std::size_t index = 0; index < kMaxResourceTypes; ++index) {
+    const __int128 sum = resource_seconds[index] + (__int128{usage.used[index]} * ms / 1000);
+    total[index] = static_cast<std::int64_t>(
         std::min<__int128>(sum, std::numeric_limits<std::int64_t>::max()));
   }
   return total;

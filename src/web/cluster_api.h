@@ -1,0 +1,13 @@
+#pragma once
+
+#include "access/policy.h"
+#include "view/snapshot.h"
+#include "web/routes.h"
+
+namespace heddle::web {
+
+// The manager's REST reads under /ws/v1/cluster. `acls_enabled` is yarn.acl.enable.
+void add_cluster_api(Routes& routes, view::Source source, const access::Policy& policy,
+                     bool acls_enabled);
+
+}  // namespace heddle::web

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace heddle::web {
+
+// Names with values, in order. A name may come more than once.
+class Fields {
+ public:
+  void add(std::string name, std::string value) {
+    fields_.emplace_back(std::move(name), std::move(value));
+  }
+
+  [[nodiscard]] std::optional<std::string> first(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+
+  [[nodiscard]] auto begin() const { return fields_.begin(); }
+  [[nodiscard]] auto end() const { return fields_.end(); }
+
+ private:
+  std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+struct Request {
+  std::string method;
+  std::vector<std::string> path;  // its segments, decoded: one may hold a slash, or be ".."
+  Fields parameters;              // the segments that the route has as {name}
+  Fields query;                   // decoded
+  Fields headers;                 // with names in lower case
+  std::string body;
+  std::optional<std::string> user;  // the name that was believed; a write always has one
+};
+
+enum class Status {
+  kOk = 200,
+  kBadRequest = 400,
+  kUnauthorized = 401,
+  kForbidden = 403,
+  kNotFound = 404,
+  kMethodNotAllowed = 405,
+  kContentTooLarge = 413,
+  kHeadersTooLarge = 431,
+  kInternalError = 500,
+  kUnavailable = 503,
+};
+
+struct Response {
+  Status status = Status::kOk;
+  std::string content_type = "application/json; charset=utf-8";
+  Fields headers;
+  std::string body;
+
+  // For a long body. The server calls it again and again, as the reader keeps up, to append the
+  // next piece; it returns false with the last.
+  std::move_only_function<bool(std::string&)> more;
+};
+
+// Hadoop's RemoteException body. Unless one is given, the class is the usual one for the status.
+Response error_response(Status status, std::string_view message, std::string_view java_class = {});
+
+// The way back to a caller. Any thread may use it, once, even after the server is gone. One that is
+// dropped unused answers 503.
+class Reply {
+ public:
+  using Render = std::move_only_function<Response()>;
+  using Deliver = std::move_only_function<void(Render)>;
+
+  explicit Reply(Deliver deliver) : deliver_(std::move(deliver)) {}
+  Reply(Reply&& other) noexcept : deliver_(std::exchange(other.deliver_, nullptr)) {}
+  Reply& operator=(Reply&&) = delete;
+  ~Reply();
+
+  void send(Response response);
+
+  // Leaves the work of making the response to the server's thread.
+  void render(Render make_response);
+
+ private:
+  Deliver deliver_;
+};
+
+}  // namespace heddle::web
