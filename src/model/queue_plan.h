@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "model/acl.h"
 #include "model/origin.h"
 #include "model/ratio.h"
@@ -44,6 +45,16 @@ struct QueueSpec {
   bool operator==(const QueueSpec&) const = default;
 };
 
+// How long a request that names hosts or racks waits for them. YARN counts the heartbeats that a
+// request lets pass. We place without heartbeats, and wait as long as that many would take.
+struct LocalityDelay {
+  std::int64_t before_racks = 40;     // node-locality-delay; -1 and 0 mean no wait
+  std::int64_t before_anywhere = -1;  // rack-locality-additional-delay; -1 means as long again
+  Duration heartbeat_interval{1000};
+
+  bool operator==(const LocalityDelay&) const = default;
+};
+
 // All that the scheduler is told by the configuration. A plan that exists is valid.
 struct QueuePlan {
   std::vector<QueueSpec> queues;  // the root first, and each queue after its parent
@@ -52,6 +63,7 @@ struct QueuePlan {
   Resources minimum_allocation = Resources::of(1024, 1);
   Sourced<std::int64_t> maximum_applications{10'000};  // in the whole cluster
   std::int32_t maximum_priority = 0;
+  LocalityDelay locality_delay;
 
   bool operator==(const QueuePlan&) const = default;
 };

@@ -10,20 +10,11 @@
 #include "model/ids.h"
 #include "model/resources.h"
 #include "model/states.h"
+#include "model/usage.h"
 
 // What readers are told of the cluster. Containers and heartbeats are left out: they would change
 // every row all the time.
 namespace heddle::view {
-
-struct Usage {
-  Resources used;
-  Resources reserved;
-  Resources pending;
-  Resources masters;  // the part of `used` that application masters hold
-  std::int64_t containers = 0;
-  std::int64_t reserved_containers = 0;
-  std::int64_t pending_containers = 0;
-};
 
 // `pending` and `running` are of the present. The others count since the manager started.
 struct ApplicationCounts {

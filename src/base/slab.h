@@ -1,0 +1,111 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/check.h"
+
+namespace heddle {
+
+// Names an entry of a Slab<T>. Once that entry is erased it names nothing, even if the slot is
+// used again. The default one names nothing.
+template <class T>
+struct Handle {
+  std::uint32_t slot = 0;
+  std::uint32_t generation = 0;
+
+  explicit operator bool() const { return generation != 0; }
+  auto operator<=>(const Handle&) const = default;
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const Handle& handle) {
+    return Hash::combine(std::move(hash), handle.slot, handle.generation);
+  }
+};
+
+// Values in one array, found by handle. Structures that are linked by handles can be copied whole.
+// An insertion invalidates references to the other values.
+template <class T>
+class Slab {
+ public:
+  Handle<T> insert(T value) {
+    if (free_.empty()) {
+      free_.push_back(static_cast<std::uint32_t>(entries_.size()));
+      entries_.emplace_back();
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    entries_[slot].value = std::move(value);
+    return {slot, ++entries_[slot].generation};
+  }
+
+  void erase(Handle<T> handle) {
+    (*this)[handle] = T();
+    ++entries_[handle.slot].generation;
+    free_.push_back(handle.slot);
+  }
+
+  [[nodiscard]] bool contains(Handle<T> handle) const {
+    return handle && handle.slot < entries_.size() &&
+           entries_[handle.slot].generation == handle.generation;
+  }
+
+  T& operator[](Handle<T> handle) {
+    HEDDLE_CHECK(contains(handle));
+    return entries_[handle.slot].value;
+  }
+
+  const T& operator[](Handle<T> handle) const {
+    HEDDLE_CHECK(contains(handle));
+    return entries_[handle.slot].value;
+  }
+
+  // The handle of a slot that is in use.
+  [[nodiscard]] Handle<T> at_slot(std::size_t slot) const {
+    return {static_cast<std::uint32_t>(slot), entries_[slot].generation};
+  }
+
+  [[nodiscard]] std::size_t size() const { return entries_.size() - free_.size(); }
+
+  [[nodiscard]] std::vector<Handle<T>> handles() const {
+    std::vector<Handle<T>> result;
+    result.reserve(size());
+    for (std::size_t slot = 0; slot < entries_.size(); ++slot) {
+      if (entries_[slot].generation % 2 == 1) {
+        result.push_back(at_slot(slot));
+      }
+    }
+    return result;
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t generation = 0;  // odd while in use
+    T value;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> free_;
+};
+
+// Extra data for the entries of another's Slab<Key>, at the price of an array access.
+template <class Key, class Value>
+class SideTable {
+ public:
+  Value& operator[](Handle<Key> handle) {
+    if (handle.slot >= values_.size()) {
+      values_.resize(handle.slot + 1);
+    }
+    return values_[handle.slot];
+  }
+
+  const Value& operator[](Handle<Key> handle) const { return values_.at(handle.slot); }
+
+ private:
+  std::vector<Value> values_;
+};
+
+}  // namespace heddle

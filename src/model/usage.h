@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/resources.h"
+
+namespace heddle {
+
+// What an application, a user or a queue holds and waits for.
+struct Usage {
+  Resources used;
+  Resources reserved;
+  Resources pending;
+  Resources masters;  // what counts against the limit on masters
+  std::int64_t containers = 0;
+  std::int64_t reserved_containers = 0;
+  std::int64_t pending_containers = 0;
+
+  // A negative count takes away.
+  void add_containers(const Resources& size, std::int64_t count) {
+    used += size * count;
+    containers += count;
+  }
+
+  void add_pending(const Resources& size, std::int64_t count) {
+    pending += size * count;
+    pending_containers += count;
+  }
+
+  void add(const Usage& other, std::int64_t times = 1) {
+    used += other.used * times;
+    reserved += other.reserved * times;
+    pending += other.pending * times;
+    masters += other.masters * times;
+    containers += other.containers * times;
+    reserved_containers += other.reserved_containers * times;
+    pending_containers += other.pending_containers * times;
+  }
+
+  bool operator==(const Usage&) const = default;
+};
+
+}  // namespace heddle
