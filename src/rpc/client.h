@@ -18,8 +18,6 @@
 
 namespace heddle::rpc {
 
-class ClientConnection;
-
 struct Token {
   std::string identifier;
   std::string password;
@@ -32,7 +30,7 @@ struct ClientOptions {
   std::string real_user;  // set when acting on behalf of `user`
   std::optional<Token> token;
   Duration connect_timeout = std::chrono::seconds(20);  // to resolve, connect and authenticate
-  Duration call_timeout = std::chrono::seconds(120);    // from the call to its answer
+  Duration call_timeout = std::chrono::seconds(120);  // past it, all of the connection's calls fail
 };
 
 // Calls one protocol at one address, and never blocks. It connects at the first call, and again at
@@ -72,9 +70,11 @@ class Client {
   }
 
  private:
+  struct Channel;
+
   static CallError malformed_response(std::string_view method);
 
-  std::shared_ptr<ClientConnection> connection_;
+  std::shared_ptr<Channel> channel_;
 };
 
 // A client with a network thread of its own, for callers that can wait.

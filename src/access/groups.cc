@@ -1,0 +1,54 @@
+#include "access/groups.h"
+
+#include "access/accounts.h"
+#include "base/text.h"
+
+namespace heddle::access {
+namespace {
+
+constexpr std::string_view kOverridesKey = "hadoop.user.group.static.mapping.overrides";
+constexpr std::chrono::seconds kSecond{1};
+
+// Callers choose the names, so the cache starts afresh rather than grow past this.
+constexpr std::size_t kMostCachedNames = 100'000;
+
+}  // namespace
+
+Groups::Groups(config::Site& site)
+    : lifetime_(site.duration("hadoop.security.groups.cache.secs", 300 * kSecond, kSecond)),
+      // Zero or less turns it off.
+      lifetime_if_none_(
+          site.integer("hadoop.security.groups.negative-cache.secs", 30, {INT32_MIN, INT32_MAX}) *
+          kSecond) {
+  for (const std::string& rule : split_list(site.text(kOverridesKey, "dr.who=;"), ';')) {
+    const std::vector<std::string> sides = split_list(rule, '=');
+    if (rule.starts_with('=') || sides.size() > 2) {
+      site.reject(kOverridesKey, fmt::format("'{}' is not of the form user=group,group", rule));
+    } else {
+      overrides_[sides[0]] = split_list(sides.size() == 2 ? sides[1] : "");
+    }
+  }
+}
+
+std::vector<std::string> Groups::of(const std::string& name, Instant now) const {
+  if (const auto fixed = overrides_.find(name); fixed != overrides_.end()) {
+    return fixed->second;
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = cache_.find(name); known != cache_.end() && now < known->second.expiry) {
+      return known->second.groups;
+    }
+  }
+  const auto account = find_account(name);
+  auto groups = account ? group_names(*account) : std::vector<std::string>();
+
+  const std::scoped_lock lock(mutex_);
+  if (cache_.size() >= kMostCachedNames) {
+    cache_.clear();
+  }
+  cache_[name] = {groups, now + (groups.empty() ? lifetime_if_none_ : lifetime_)};
+  return groups;
+}
+
+}  // namespace heddle::access

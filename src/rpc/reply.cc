@@ -1,0 +1,84 @@
+#include "rpc/reply.h"
+
+#include <utility>
+
+#include "base/check.h"
+#include "rpc/reply_route.h"
+#include "rpc/responses.h"
+
+namespace heddle::rpc {
+namespace {
+
+// Has `write` append to the connection's output, on its network thread.
+template <class Write>
+void deliver_reply(const std::shared_ptr<ReplyRoute>& route, Write write) {
+  HEDDLE_CHECK(route != nullptr);
+  const auto task = [](ReplyRoute& to, Write& writer) {
+    if (to.sink != nullptr) {
+      writer(to.sink->begin_reply());
+    }
+  };
+  if (route->mailbox->is_own_thread()) {
+    task(*route, write);
+  } else {
+    route->mailbox->post(
+        [task, route, write = std::move(write)]() mutable { task(*route, write); });
+  }
+}
+
+}  // namespace
+
+Reply::Reply(std::shared_ptr<ReplyRoute> route, const CallTag& call)
+    : route_(std::move(route)), call_(call) {}
+
+Reply& Reply::operator=(Reply&& other) noexcept {
+  if (this != &other) {
+    abandon();
+    route_ = std::move(other.route_);
+    call_ = other.call_;
+  }
+  return *this;
+}
+
+Reply::~Reply() { abandon(); }
+
+void Reply::abandon() noexcept {
+  if (route_) {
+    fail({kServerException, "the server dropped the call without answering it"});
+  }
+}
+
+void Reply::send(const Message& response) {
+  HEDDLE_CHECK(route_ != nullptr);
+  if (!route_->mailbox->is_own_thread()) {
+    send_bytes(response.SerializePartialAsString());
+  } else if (const auto route = std::move(route_); route->sink != nullptr) {
+    FrameWriter(route->sink->begin_reply()).add(success_header(call_)).add(response);
+  }
+}
+
+void Reply::send_bytes(std::string response) {
+  deliver_reply(std::exchange(route_, nullptr),
+                [call = call_, body = std::move(response)](std::string& out) {
+                  FrameWriter(out).add(success_header(call)).add(body);
+                });
+}
+
+void Reply::fail(RemoteError error) {
+  deliver_reply(std::exchange(route_, nullptr),
+                [call = call_, refusal = Refusal{.error = std::move(error)}](std::string& out) {
+                  write_refusal(out, call, refusal);
+                });
+}
+
+void Reply::defer(std::move_only_function<void(Reply)> finish) {
+  HEDDLE_CHECK(route_ != nullptr);
+  auto route = std::move(route_);
+  route->mailbox->post([route, call = call_, finish = std::move(finish)]() mutable {
+    if (!*route->server_is_gone) {
+      finish(Reply(std::move(route), call));
+    }
+  });
+}
+
+}  // namespace heddle::rpc

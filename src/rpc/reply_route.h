@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "rpc/mailbox.h"
+
+namespace heddle::rpc {
+
+// Where a connection's replies are written, on its network thread.
+class ReplySink {
+ public:
+  // Ends one call in flight, and returns the buffer to which its reply is to be appended.
+  virtual std::string& begin_reply() = 0;
+
+ protected:
+  ~ReplySink() = default;
+};
+
+// All that a Reply holds of its connection, which it may outlive.
+struct ReplyRoute {
+  std::shared_ptr<Mailbox> mailbox;
+  std::shared_ptr<const std::atomic<bool>> server_is_gone;
+  ReplySink* sink = nullptr;  // for the network thread alone; null once the connection has ended
+};
+
+}  // namespace heddle::rpc

@@ -1,0 +1,197 @@
+#include "rpc/server_connection.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+namespace heddle::rpc {
+namespace {
+
+// A stranger can make us hold no more than this.
+constexpr std::size_t kHandshakeFrameBytes = 16 << 10;
+
+// A peer that was not admitted gets this long to speak, so that it can be told why.
+constexpr Duration kStrangersTime = std::chrono::seconds(2);
+
+// Calls in flight are answered even when their caller has stopped reading, but only so far.
+constexpr std::size_t kMostUnsentBytes = std::size_t{256} << 20;
+
+std::unexpected<Refusal> bad_frame(std::string message) {
+  return std::unexpected(
+      Refusal{wire::FATAL_INVALID_RPC_HEADER, {kServerException, std::move(message)}});
+}
+
+Result<const Handler*, Refusal> find_handler(const std::vector<Service>& services,
+                                             const wire::RequestHeader& header) {
+  const std::string& protocol = header.declaring_class_protocol_name();
+  const auto service = std::ranges::find(services, protocol, &Service::protocol);
+  if (service == services.end()) {
+    auto text = fmt::format("this port does not serve {:.200}, so it cannot answer {:.100}",
+                            protocol, header.method_name());
+    return std::unexpected(
+        Refusal{wire::ERROR_NO_SUCH_PROTOCOL, {kNoSuchProtocolException, std::move(text)}});
+  }
+  if (const Handler* handler = service->find(header.method_name())) {
+    return handler;
+  }
+  auto text = fmt::format("Heddle does not implement the method {:.100} of {}",
+                          header.method_name(), protocol);
+  return std::unexpected(
+      Refusal{wire::ERROR_NO_SUCH_METHOD, {kNoSuchMethodException, std::move(text)}});
+}
+
+}  // namespace
+
+void Port::warn(std::string_view text) {
+  const Instant now = steady_now();
+  Instant allowed = next_warning;
+  if (now >= allowed &&
+      next_warning.compare_exchange_strong(allowed, now + std::chrono::seconds(1))) {
+    log::warn("Port {}: {}", options.address.port, text);
+  } else {
+    log::debug("Port {}: {}", options.address.port, text);
+  }
+}
+
+ServerConnection::ServerConnection(Loop& loop, std::shared_ptr<Port> port)
+    : Stream(loop),
+      port_(std::move(port)),
+      route_(std::make_shared<ReplyRoute>(ReplyRoute{loop.mailbox(), port_->is_gone})) {}
+
+void ServerConnection::start(Tcp protocol, UniqueFd accepted) {
+  if (boost::system::error_code error; socket().assign(protocol, accepted.get(), error)) {
+    port_->warn(fmt::format("cannot take a connection: {}", error.message()));
+    return;
+  }
+  auto peer = port_->options.gate.admit(accepted.release());
+  const Duration allowed = port_->options.limits.stall_timeout;
+  set_deadline(steady_now() + (peer ? allowed : std::min(allowed, kStrangersTime)));
+  handshake_ = std::make_unique<ServerHandshake>(port_->options, std::move(peer));
+  route_->sink = this;
+  loop().enter(shared_from_this(), port_.get());
+  begin_reading();
+}
+
+void ServerConnection::evict() { close("the server stopped"); }
+
+std::size_t ServerConnection::on_input(std::string_view bytes) {
+  std::string_view rest = bytes;
+  while (wants_input()) {
+    const auto taken = take_next(rest);
+    if (!taken) {
+      end_with(taken.error());
+      return bytes.size();
+    }
+    if (!*taken) {
+      break;
+    }
+  }
+  if (!handshake_) {
+    const bool mid_frame = !rest.empty() && wants_input();
+    set_deadline(mid_frame ? std::optional(steady_now() + port_->options.limits.stall_timeout)
+                           : std::nullopt);
+  }
+  return bytes.size() - rest.size();
+}
+
+bool ServerConnection::wants_input() const {
+  const ServerLimits& limits = port_->options.limits;
+  return calls_in_flight_ < limits.calls_in_flight && unsent_bytes() < limits.unsent_bytes;
+}
+
+Result<bool, Refusal> ServerConnection::take_next(std::string_view& bytes) {
+  if (handshake_ && handshake_->wants_preamble()) {
+    if (bytes.size() < kPreambleBytes) {
+      return false;
+    }
+    HEDDLE_TRY(handshake_->take_preamble(bytes.substr(0, kPreambleBytes)));
+    bytes.remove_prefix(kPreambleBytes);
+  }
+  const auto length = frame_length(bytes);
+  const std::size_t limit = handshake_ ? kHandshakeFrameBytes : port_->options.limits.frame_bytes;
+  if (length && *length > limit) {
+    return bad_frame(fmt::format("a frame of {} bytes is past the limit of {}", *length, limit));
+  }
+  if (!length || bytes.size() < kLengthBytes + *length) {
+    return false;
+  }
+  HEDDLE_TRY(take_frame(bytes.substr(kLengthBytes, *length)));
+  bytes.remove_prefix(kLengthBytes + *length);
+  return true;
+}
+
+Result<void, Refusal> ServerConnection::take_frame(std::string_view frame) {
+  thread_local wire::RpcRequestHeader header;
+  CallTag call;
+  if (!take_message(frame, header) || header.client_id().size() > call.client_id.size()) {
+    return bad_frame("a frame's header is malformed");
+  }
+  if (header.call_id() == kPingCall) {
+    return {};
+  }
+  if (handshake_) {
+    if (auto caller = HEDDLE_TRY(handshake_->take_frame(header.call_id(), frame, output()))) {
+      caller_ = *std::move(caller);
+      handshake_.reset();
+    }
+    return {};
+  }
+  if (header.call_id() < 0 || header.rpc_kind() != wire::RPC_PROTOCOL_BUFFER ||
+      header.rpc_op() != wire::RPC_FINAL_PACKET) {
+    return bad_frame("only whole protobuf calls may follow the handshake");
+  }
+  call.id = header.call_id();
+  call.retry_count = header.retry_count();
+  call.client_id_size = static_cast<std::uint8_t>(header.client_id().size());
+  std::ranges::copy(header.client_id(), call.client_id.begin());
+  return take_call(call, frame);
+}
+
+Result<void, Refusal> ServerConnection::take_call(const CallTag& call, std::string_view body) {
+  thread_local wire::RequestHeader header;
+  const auto request = take_message(body, header) ? take_part(body) : std::nullopt;
+  if (!request) {
+    return bad_frame("a call is malformed");
+  }
+  if (const auto handler = find_handler(port_->options.services, header)) {
+    ++calls_in_flight_;
+    (**handler)(caller_, *request, Reply(route_, call));
+  } else {
+    write_refusal(output(), call, handler.error());
+  }
+  return {};
+}
+
+std::string& ServerConnection::begin_reply() {
+  --calls_in_flight_;
+  if (unsent_bytes() > kMostUnsentBytes) {
+    route_->sink = nullptr;
+    close_after_output();
+  }
+  return output();
+}
+
+void ServerConnection::on_deadline() {
+  if (!wants_input()) {
+    return;  // the silence is ours
+  }
+  end_with(bad_frame(handshake_ ? "the handshake took too long"
+                                : "the client fell silent in the middle of a frame")
+               .error());
+}
+
+void ServerConnection::end_with(const Refusal& refusal) {
+  boost::system::error_code ignored;
+  port_->warn(fmt::format("ended a connection from {}: {}",
+                          socket().remote_endpoint(ignored).address().to_string(),
+                          refusal.error.message));
+  write_refusal(output(), {.id = kNoCall}, refusal);
+  route_->sink = nullptr;
+  close_after_output();
+}
+
+void ServerConnection::on_closed(std::string_view /*cause*/) { route_->sink = nullptr; }
+
+}  // namespace heddle::rpc

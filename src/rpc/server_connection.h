@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/unique_fd.h"
+#include "rpc/reply_route.h"
+#include "rpc/server.h"
+#include "rpc/server_handshake.h"
+#include "rpc/stream.h"
+
+namespace heddle::rpc {
+
+// What the connections of one server share.
+struct Port {
+  ServerOptions options;
+  std::shared_ptr<std::atomic<bool>> is_gone = std::make_shared<std::atomic<bool>>(false);
+  std::atomic<Instant> next_warning;
+
+  // At most once a second, so that no caller can flood the log.
+  void warn(std::string_view text);
+};
+
+// Cuts one client's input into frames, and hands its calls to their handlers.
+class ServerConnection final : public Stream, private ReplySink {
+ public:
+  ServerConnection(Loop& loop, std::shared_ptr<Port> port);
+
+  void start(Tcp protocol, UniqueFd accepted);
+  void evict() override;
+
+ private:
+  std::size_t on_input(std::string_view bytes) override;
+  [[nodiscard]] bool wants_input() const override;
+  void on_deadline() override;
+  void on_closed(std::string_view cause) override;
+  std::string& begin_reply() override;
+
+  // Moves `bytes` past the preamble or one frame. False if that has not all arrived.
+  Result<bool, Refusal> take_next(std::string_view& bytes);
+  Result<void, Refusal> take_frame(std::string_view frame);
+  Result<void, Refusal> take_call(const CallTag& call, std::string_view body);
+  void end_with(const Refusal& refusal);
+
+  std::shared_ptr<Port> port_;
+  std::shared_ptr<ReplyRoute> route_;
+  std::unique_ptr<ServerHandshake> handshake_;  // until there is a caller
+  Caller caller_;
+  std::size_t calls_in_flight_ = 0;
+};
+
+}  // namespace heddle::rpc

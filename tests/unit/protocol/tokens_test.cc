@@ -1,0 +1,129 @@
+#include "protocol/tokens.h"
+
+#include <gmock/gmock.h>
+#include <openssl/hmac.h>
+
+#include "protocol/convert.h"
+
+namespace heddle::protocol {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+constexpr AttemptId kAttempt{{1'700'000'000'000, 6}, 1};
+
+TEST(MasterKey, SignsAsOpenSslDoesForAnyLengths) {
+  for (const int key_size : {1, 8, 20, 63, 64, 65, 200}) {
+    for (const std::size_t size : {0, 1, 55, 56, 64, 300}) {
+      const std::string key(key_size, '\xa7');
+      const std::vector<unsigned char> text(size, 0xc3);
+      std::array<unsigned char, 20> expected{};
+      HMAC(EVP_sha1(), key.data(), key_size, text.data(), size, expected.data(), nullptr);
+      EXPECT_EQ(MasterKey(1, key).password(std::string(text.begin(), text.end())),
+                std::string(expected.begin(), expected.end()));
+    }
+  }
+}
+
+TEST(MasterKey, VerifiesOnlyTheWholeRightPassword) {
+  const MasterKey key = MasterKey::random(1);
+  const std::string password = key.password("id");
+  EXPECT_TRUE(key.verify("id", password));
+  EXPECT_FALSE(key.verify("ie", password));
+  EXPECT_FALSE(key.verify("id", password.substr(0, 19)));
+  EXPECT_FALSE(key.verify("id", ""));
+  EXPECT_FALSE(MasterKey::random(1).verify("id", password));
+}
+
+TEST(KeyRing, AMastersTokenLastsUntilTheNextKeyTakesOver) {
+  const Instant start;
+  KeyRing ring({24h, 15min}, start);
+  proto::Token old_token;
+  write_master_token(kAttempt, ring.keys().newest(), old_token);
+  const auto secret_of = [&](const proto::Token& token) {
+    return master_token_secret(token.identifier(), ring.keys());
+  };
+
+  EXPECT_FALSE(ring.advance(start + 24h - 1ms));
+  EXPECT_FALSE(ring.keys().next);
+  EXPECT_EQ(ring.next_deadline(), start + 24h);
+
+  EXPECT_FALSE(ring.advance(start + 24h));
+  proto::Token new_token;
+  write_master_token(kAttempt, ring.keys().newest(), new_token);
+  EXPECT_NE(new_token.password(), old_token.password());
+  EXPECT_EQ(secret_of(old_token).value().password, old_token.password());
+  EXPECT_EQ(secret_of(new_token).value().password, new_token.password());
+  EXPECT_EQ(ring.next_deadline(), start + 24h + 15min);
+
+  EXPECT_TRUE(ring.advance(start + 24h + 15min));
+  EXPECT_THAT(secret_of(old_token).error().message, HasSubstr("expired"));
+  EXPECT_EQ(secret_of(new_token).value().owner, "appattempt_1700000000000_0006_000001");
+  EXPECT_EQ(ring.next_deadline(), start + 48h);
+}
+
+TEST(NodeKeyRing, KeepsTwoKeysAndTheOneThatAnAttemptLastUsed) {
+  NodeKeyRing ring;
+  const MasterKey first = MasterKey::random(-5);
+  ring.accept(first);
+  proto::Token token;
+  write_node_token(kAttempt, {"node", 8041}, "alice", first, token);
+  EXPECT_EQ(read_node_identity(token.identifier()).value().user, "alice");
+  ring.keep_for(kAttempt, first.id());
+
+  const MasterKey second = MasterKey::random(-4);
+  ring.accept(second);
+  ring.accept(second);
+  EXPECT_TRUE(ring.find(first.id()));
+
+  ring.accept(MasterKey::random(-3));
+  EXPECT_FALSE(ring.find(first.id()));
+  EXPECT_FALSE(ring.find(first.id(), {kAttempt.application, 2}));
+  EXPECT_EQ(node_token_secret(token.identifier(), ring).value().password, token.password());
+
+  ring.forget(kAttempt.application);
+  EXPECT_FALSE(node_token_secret(token.identifier(), ring));
+}
+
+TEST(ContainerToken, IsGoodOnlyUnchangedInTimeAndOnItsNode) {
+  const MasterKey key = MasterKey::random(3);
+  NodeKeyRing ring;
+  ring.accept(key);
+  const NodeId node{"node", 8041};
+  const Timestamp now = from_epoch_ms(1'000'000);
+  proto::Token token;
+  write_container_token({.id = {kAttempt, 2},
+                         .node_address = "node:8041",
+                         .user = "alice",
+                         .resources = Resources::of(1024, 1),
+                         .expires = now + 10min,
+                         .manager_id = 42},
+                        {}, key, token);
+
+  auto identifier = verify_container_token(token, ring, node, 42, now).value();
+  EXPECT_EQ(read(identifier.container_id()), (ContainerId{kAttempt, 2}));
+  EXPECT_EQ(identifier.resource().memory(), 1024);
+
+  EXPECT_THAT(verify_container_token(token, ring, node, 42, now + 11min).error().message,
+              HasSubstr("expired"));
+  EXPECT_THAT(verify_container_token(token, ring, {"node", 1}, 42, now).error().message,
+              HasSubstr("is for node"));
+  EXPECT_THAT(verify_container_token(token, ring, node, 43, now).error().message,
+              HasSubstr("earlier"));
+
+  identifier.set_app_submitter("root");
+  token.set_identifier(identifier.SerializeAsString());
+  EXPECT_EQ(verify_container_token(token, ring, node, 42, now).error().kind,
+            FaultKind::kInvalidToken);
+}
+
+TEST(Tokens, RubbishIsNoIdentity) {
+  for (const auto* bytes : {"", "\xff"}) {
+    EXPECT_FALSE(read_master_identity(bytes));
+    EXPECT_FALSE(read_node_identity(bytes));
+  }
+}
+
+}  // namespace
+}  // namespace heddle::protocol
