@@ -7,7 +7,7 @@
 namespace heddle::web {
 
 // The manager's REST reads under /ws/v1/cluster. `acls_enabled` is yarn.acl.enable.
-void add_cluster_api(Routes& routes, view::Source source, const access::Policy& policy,
+void add_cluster_api(Routes& routes, const view::Source& source, const access::Policy& policy,
                      bool acls_enabled);
 
 }  // namespace heddle::web

@@ -1,0 +1,267 @@
+#include "web/cluster_json.h"
+
+#include <absl/strings/str_join.h>
+
+#include <limits>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "web/url.h"
+
+namespace heddle::web {
+namespace {
+
+// Clients choose what to call by this, so it names the release whose behaviour we have.
+constexpr std::string_view kHadoopVersion = "3.5.0";
+
+std::string master_logs_url(const view::MasterContainer& master, const std::string& user) {
+  return fmt::format("http://{}/node/containerlogs/{}/{}", master.node_http_address(),
+                     to_string(master.id), percent_encode(user));
+}
+
+void add_master(Json& json, const view::AttemptRow& attempt, const std::string& user) {
+  if (attempt.master) {
+    json["amContainerLogs"] = master_logs_url(*attempt.master, user);
+    json["amHostHttpAddress"] = attempt.master->node_http_address();
+    json["masterNodeId"] = to_string(attempt.master->node);
+  }
+  if (!attempt.host.empty() && attempt.rpc_port > 0) {
+    json["amRPCAddress"] = fmt::format("{}:{}", attempt.host, attempt.rpc_port);
+  }
+  if (const std::string& url = attempt.tracking_url; !url.empty() && url != "N/A") {
+    // Pages make this a link, so it never keeps a scheme such as javascript:.
+    const bool has_scheme = url.starts_with("http://") || url.starts_with("https://");
+    json["trackingUrl"] = has_scheme ? url : "http://" + url;
+  }
+}
+
+// Hadoop gives -1 for what an application holds once it has ended.
+void add_holdings(Json& json, const view::Snapshot& snapshot, const view::ApplicationRow& row) {
+  const view::Usage& usage = row.usage;
+  const auto held = [&row](std::int64_t amount) { return is_final(row.state) ? -1 : amount; };
+  json["allocatedMB"] = held(usage.used.memory_mb());
+  json["allocatedVCores"] = held(usage.used.vcores());
+  json["reservedMB"] = held(usage.reserved.memory_mb());
+  json["reservedVCores"] = held(usage.reserved.vcores());
+  json["runningContainers"] = held(usage.containers);
+  json["queueUsagePercentage"] = percent_of(snapshot.queue_fraction(row));
+  json["clusterUsagePercentage"] = percent_of(snapshot.fraction(usage.used, snapshot.total()));
+}
+
+void add_resource_seconds(Json& json, const Resources& seconds, const ResourceTypes& types) {
+  json["memorySeconds"] = seconds.memory_mb();
+  json["vcoreSeconds"] = seconds.vcores();
+  Json& entries = json["resourceSecondsMap"]["entry"];
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    entries.push_back({{"key", types[type].name}, {"value", seconds[type]}});
+  }
+}
+
+void add_details(Json& json, const view::Snapshot& snapshot, const view::ApplicationRow& row,
+                 Timestamp now) {
+  const ResourceTypes& types = snapshot.plan().resource_types;
+  const Timestamp end = row.finished == Timestamp{} ? now : row.finished;
+  json["diagnostics"] = row.diagnostics;
+  json["startedTime"] = epoch_ms(row.started);
+  json["launchTime"] = epoch_ms(row.launched);
+  json["finishedTime"] = epoch_ms(row.finished);
+  json["elapsedTime"] = std::max(end - row.started, Duration(0)).count();
+  json["logAggregationStatus"] = "DISABLED";
+  add_holdings(json, snapshot, row);
+  add_resource_seconds(json, row.resource_seconds_at(now), types);
+  if (const view::AttemptRow* attempt = row.current_attempt()) {
+    add_master(json, *attempt, row.user);
+  }
+  if (!is_final(row.state)) {
+    json["resourceInfo"] =
+        usage_by_partition({{"used", resource_json(row.usage.used, types)},
+                            {"reserved", resource_json(row.usage.reserved, types)},
+                            {"pending", resource_json(row.usage.pending, types)},
+                            {"amUsed", resource_json(row.usage.masters, types)}});
+  }
+}
+
+std::string_view tracking_ui(ApplicationState state) {
+  if (is_final(state)) {
+    return "History";
+  }
+  return state == ApplicationState::kRunning ? "ApplicationMaster" : "UNASSIGNED";
+}
+
+}  // namespace
+
+double percent_of(double fraction) {
+  return parse_number<double>(fmt::format("{}", static_cast<float>(fraction * 100))).value_or(0);
+}
+
+Json resource_json(const Resources& resources, const ResourceTypes& types) {
+  Json json;
+  json["memory"] = resources.memory_mb();
+  json["vCores"] = resources.vcores();
+  Json& list = json["resourceInformations"]["resourceInformation"];
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    Json& entry = list.emplace_back();
+    entry["name"] = types[type].name;
+    entry["units"] = types[type].units;
+    entry["value"] = resources[type];
+    entry["resourceType"] = "COUNTABLE";
+    entry["minimumAllocation"] = 0;
+    entry["maximumAllocation"] = std::numeric_limits<std::int64_t>::max();
+  }
+  return json;
+}
+
+Json usage_by_partition(Json usage) {
+  usage["partitionName"] = "";
+  Json json;
+  json["resourceUsagesByPartition"].push_back(std::move(usage));
+  return json;
+}
+
+Json info_json(const view::Snapshot& snapshot) {
+  const std::string build = fmt::format("{} (Heddle {})", kHadoopVersion, version());
+  Json json;
+  json["id"] = json["startedOn"] = epoch_ms(snapshot.cluster().started);
+  json["state"] = "STARTED";
+  json["haState"] = "ACTIVE";
+  json["haZooKeeperConnectionState"] = "ResourceManager HA is not enabled.";
+  json["rmStateStoreName"] =
+      "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore";
+  json["resourceManagerVersion"] = json["hadoopVersion"] = kHadoopVersion;
+  json["resourceManagerBuildVersion"] = json["hadoopBuildVersion"] = build;
+  json["resourceManagerVersionBuiltOn"] = json["hadoopVersionBuiltOn"] = "Unknown";
+  return json;
+}
+
+Json metrics_json(const view::Snapshot& snapshot) {
+  const view::QueueRow& root = snapshot.queue(view::Snapshot::kRoot);
+  const view::Usage& usage = root.usage;
+  const ResourceTypes& types = snapshot.plan().resource_types;
+  Json json;
+  json["appsSubmitted"] = root.applications.submitted;
+  json["appsCompleted"] = root.applications.completed;
+  json["appsPending"] = root.applications.pending;
+  json["appsRunning"] = root.applications.running;
+  json["appsFailed"] = root.applications.failed;
+  json["appsKilled"] = root.applications.killed;
+
+  const auto add_amounts = [&json](const std::string& name, const Resources& resources) {
+    json[name + "MB"] = resources.memory_mb();
+    json[name + "VirtualCores"] = resources.vcores();
+  };
+  add_amounts("total", snapshot.total());
+  add_amounts("allocated", usage.used);
+  add_amounts("reserved", usage.reserved);
+  add_amounts("pending", usage.pending);
+  add_amounts("available", snapshot.total() - usage.used - usage.reserved);
+  json["containersAllocated"] = json["totalAllocatedContainersAcrossPartition"] = usage.containers;
+  json["containersReserved"] = usage.reserved_containers;
+  json["containersPending"] = usage.pending_containers;
+  json["totalUsedResourcesAcrossPartition"] = resource_json(usage.used, types);
+  json["totalClusterResourcesAcrossPartition"] = resource_json(snapshot.total(), types);
+  json["totalReservedResourcesAcrossPartition"] = resource_json(usage.reserved, types);
+  json["crossPartitionMetricsAvailable"] = true;
+
+  const view::NodeCounts& nodes = snapshot.cluster().nodes;
+  json["activeNodes"] = nodes.active;
+  json["unhealthyNodes"] = nodes.unhealthy;
+  json["decommissioningNodes"] = nodes.decommissioning;
+  json["decommissionedNodes"] = nodes.decommissioned;
+  json["lostNodes"] = nodes.lost;
+  json["rebootedNodes"] = nodes.rebooted;
+  json["shutdownNodes"] = nodes.shut_down;
+  json["totalNodes"] = nodes.active + nodes.unhealthy + nodes.decommissioning +
+                       nodes.decommissioned + nodes.lost + nodes.rebooted + nodes.shut_down;
+  return json;
+}
+
+Json node_json(const view::NodeRow& node, const ResourceTypes& types) {
+  const bool is_scheduled =
+      node.state == NodeState::kRunning || node.state == NodeState::kDecommissioning;
+  const bool is_reachable =
+      is_scheduled || node.state == NodeState::kNew || node.state == NodeState::kUnhealthy;
+  const Resources available = is_scheduled ? node.capacity - node.used : Resources{};
+  Json json;
+  json["id"] = to_string(node.id);
+  json["rack"] = node.rack;
+  json["state"] = to_string(node.state);
+  json["nodeHostName"] = node.id.host;
+  json["nodeHTTPAddress"] = is_reachable ? node.http_address() : "";
+  json["lastHealthUpdate"] = epoch_ms(node.last_health_report);
+  json["version"] = node.version;
+  json["healthReport"] = node.health_report;
+  json["numContainers"] = node.containers;
+  json["usedMemoryMB"] = node.used.memory_mb();
+  json["availMemoryMB"] = available.memory_mb();
+  json["usedVirtualCores"] = node.used.vcores();
+  json["availableVirtualCores"] = available.vcores();
+  json["usedResource"] = resource_json(node.used, types);
+  json["availableResource"] = resource_json(available, types);
+  json["totalResource"] = resource_json(node.capacity, types);
+  for (const char* name : {"numRunningOpportContainers", "usedMemoryOpportGB",
+                           "usedVirtualCoresOpport", "numQueuedContainers"}) {
+    json[name] = 0;
+  }
+  json["allocationTags"] = json["nodeAttributesInfo"] = Json::object();
+  return json;
+}
+
+Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow& application,
+                      const ApplicationDetail& detail) {
+  Json json;
+  json["id"] = to_string(application.id);
+  json["clusterId"] = epoch_ms(snapshot.cluster().started);
+  json["user"] = application.user;
+  json["name"] = application.name;
+  json["queue"] = application.queue;
+  json["applicationType"] = application.type;
+  json["applicationTags"] = absl::StrJoin(application.tags, ",");
+  json["priority"] = application.priority;
+  json["unmanagedApplication"] = application.unmanaged;
+  json["state"] = to_string(application.state);
+  json["finalStatus"] = to_string(application.final_status);
+  json["progress"] = percent_of(application.progress);
+  json["trackingUI"] = tracking_ui(application.state);
+  json["timeouts"]["timeout"].push_back(
+      {{"type", "LIFETIME"}, {"expiryTime", "UNLIMITED"}, {"remainingTimeInSeconds", -1}});
+
+  // These stay as they are here for a caller who may not view the application.
+  for (const char* name : {"diagnostics", "masterNodeId", "amNodeLabelExpression"}) {
+    json[name] = "";
+  }
+  for (const char* name :
+       {"startedTime", "launchTime", "finishedTime", "elapsedTime", "allocatedMB",
+        "allocatedVCores", "reservedMB", "reservedVCores", "runningContainers", "memorySeconds",
+        "vcoreSeconds", "preemptedResourceMB", "preemptedResourceVCores",
+        "numNonAMContainerPreempted", "numAMContainerPreempted", "preemptedMemorySeconds",
+        "preemptedVcoreSeconds"}) {
+    json[name] = 0;
+  }
+  json["queueUsagePercentage"] = json["clusterUsagePercentage"] = 0.0;
+  if (detail.may_view) {
+    add_details(json, snapshot, application, detail.now);
+  }
+  for (const std::string& name : detail.left_out) {
+    json.erase(name);
+  }
+  return json;
+}
+
+Json attempt_json(const view::AttemptRow& attempt, const std::string& user, bool may_view) {
+  const bool shows_master = may_view && attempt.master;
+  Json json;
+  json["id"] = attempt.id.number;
+  json["appAttemptId"] = to_string(attempt.id);
+  json["appAttemptState"] = to_string(attempt.state);
+  json["startTime"] = epoch_ms(attempt.started);
+  json["finishedTime"] = epoch_ms(attempt.finished);
+  json["containerId"] = shows_master ? to_string(attempt.master->id) : "";
+  json["nodeId"] = shows_master ? to_string(attempt.master->node) : "";
+  json["nodeHttpAddress"] = shows_master ? attempt.master->node_http_address() : "";
+  json["logsLink"] = shows_master ? master_logs_url(*attempt.master, user) : "";
+  json["blacklistedNodes"] = may_view ? absl::StrJoin(attempt.blacklist, ", ") : "";
+  json["nodesBlacklistedBySystem"] = json["exportPorts"] = "";
+  return json;
+}
+
+}  // namespace heddle::web

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "view/snapshot.h"
+#include "web/json.h"
+
+// Rows in the JSON of Hadoop's ResourceManager. What Heddle does not measure is left out. What it
+// does not do (preemption, labels, timeouts) has the values that Hadoop gives with that turned off.
+namespace heddle::web {
+
+Json resource_json(const Resources& resources, const ResourceTypes& types);
+
+// {"resourceUsagesByPartition": [usage]}, for the one partition that there is.
+Json usage_by_partition(Json usage);
+
+Json info_json(const view::Snapshot& snapshot);
+Json metrics_json(const view::Snapshot& snapshot);
+Json node_json(const view::NodeRow& node, const ResourceTypes& types);
+
+struct ApplicationDetail {
+  Timestamp now;
+  bool may_view = false;
+  std::vector<std::string> left_out;  // names of fields
+};
+
+Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow& application,
+                      const ApplicationDetail& detail);
+Json attempt_json(const view::AttemptRow& attempt, const std::string& user, bool may_view);
+
+// A percentage, with no more digits than Hadoop's single precision gives it.
+double percent_of(double fraction);
+
+}  // namespace heddle::web

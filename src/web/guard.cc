@@ -1,0 +1,93 @@
+#include "web/guard.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "base/text.h"
+
+namespace heddle::web {
+namespace {
+
+std::unexpected<Refusal> forbid(std::string message) {
+  return std::unexpected(Refusal{Status::kForbidden, std::move(message)});
+}
+
+bool is_write(const Request& request) {
+  return request.method != "GET" && request.method != "HEAD" && request.method != "OPTIONS";
+}
+
+}  // namespace
+
+Guard::Guard(const access::Policy& policy, const Settings& settings)
+    : policy_(policy), known_hosts_{"localhost"}, cookie_lifetime_(settings.cookie_lifetime) {
+  if (std::array<char, HOST_NAME_MAX + 1> name{}; ::gethostname(name.data(), HOST_NAME_MAX) == 0) {
+    known_hosts_.push_back(to_lower(name.data()));
+  }
+  for (const std::string& host : settings.known_hosts) {
+    known_hosts_.push_back(to_lower(host));
+  }
+}
+
+Result<Pass, Refusal> Guard::check(const Peer& peer, const Request& request, Timestamp now) const {
+  if (is_write(request)) {
+    HEDDLE_TRY(check_source(request));
+  }
+  Pass pass = HEDDLE_TRY(identify(peer, request, now));
+  const auto acted_for = request.query.first("doAs");
+  if (!pass.user && (is_write(request) || acted_for)) {
+    return std::unexpected(Refusal{Status::kUnauthorized,
+                                   "This request needs a name: add user.name=NAME to the query, or "
+                                   "send the hadoop.auth cookie"});
+  }
+  if (acted_for) {
+    if (const auto believed = policy_.believe(peer, *acted_for, *pass.user); !believed) {
+      return forbid(believed.error().message);
+    }
+    pass.user = acted_for;
+  }
+  return pass;
+}
+
+Result<Pass, Refusal> Guard::identify(const Peer& peer, const Request& request,
+                                      Timestamp now) const {
+  if (const auto name = request.query.first("user.name")) {
+    if (const auto believed = policy_.believe(peer, *name); !believed) {
+      return forbid(believed.error().message);
+    }
+    return Pass{name, signer_.issue(*name, now + cookie_lifetime_)};
+  }
+  // A browser sends the cookie to every port of the host, so another account here may have seen it.
+  // It counts only from a peer that could have given the name itself.
+  for (const std::string& header : request.headers.all("cookie")) {
+    if (const auto name = signer_.user_in(header, now); name && policy_.believe(peer, *name)) {
+      return Pass{.user = name};
+    }
+  }
+  return Pass{};
+}
+
+// A page can send a request to any address, but then the browser names the page in Origin. A page
+// can also point its own name at our address, but then that name is in Host.
+Result<void, Refusal> Guard::check_source(const Request& request) const {
+  const std::vector<std::string> hosts = request.headers.all("host");
+  const std::string authority = hosts.size() == 1 ? to_lower(hosts[0]) : "";
+  const auto address = config::parse_address(authority, 0);
+  if (!address || !(IpAddress::parse(address->host) ||
+                    std::ranges::find(known_hosts_, address->host) != known_hosts_.end())) {
+    return forbid(
+        fmt::format("Writes are not taken for the host \"{}\". If that is one of this "
+                    "daemon's names, add it to {}",
+                    authority, kKnownHostsKey));
+  }
+  for (const std::string& origin : request.headers.all("origin")) {
+    if (to_lower(origin) != "http://" + authority && to_lower(origin) != "https://" + authority) {
+      return forbid(fmt::format("Writes are not taken from pages of \"{}\"", origin));
+    }
+  }
+  return {};
+}
+
+}  // namespace heddle::web

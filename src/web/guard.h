@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "access/policy.h"
+#include "base/peer.h"
+#include "base/result.h"
+#include "web/cookie.h"
+#include "web/http.h"
+#include "web/settings.h"
+
+namespace heddle::web {
+
+struct Refusal {
+  Status status = Status::kForbidden;
+  std::string message;
+};
+
+struct Pass {
+  std::optional<std::string> user;
+  std::optional<std::string> cookie;  // to be set
+};
+
+// Decides who a request is from, and whether it may go on. Anyone that the policy admits may read.
+// A write needs a name, and must not be one that another site's page made a browser send.
+class Guard {
+ public:
+  Guard(const access::Policy& policy, const Settings& settings);
+
+  [[nodiscard]] Result<Pass, Refusal> check(const Peer& peer, const Request& request,
+                                            Timestamp now) const;
+
+ private:
+  [[nodiscard]] Result<Pass, Refusal> identify(const Peer& peer, const Request& request,
+                                               Timestamp now) const;
+  [[nodiscard]] Result<void, Refusal> check_source(const Request& request) const;
+
+  const access::Policy& policy_;
+  std::vector<std::string> known_hosts_;
+  Duration cookie_lifetime_;
+  CookieSigner signer_;
+};
+
+}  // namespace heddle::web
