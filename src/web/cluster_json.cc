@@ -37,7 +37,7 @@ void add_master(Json& json, const view::AttemptRow& attempt, const std::string& 
 
 // Hadoop gives -1 for what an application holds once it has ended.
 void add_holdings(Json& json, const view::Snapshot& snapshot, const view::ApplicationRow& row) {
-  const view::Usage& usage = row.usage;
+  const Usage& usage = row.usage;
   const auto held = [&row](std::int64_t amount) { return is_final(row.state) ? -1 : amount; };
   json["allocatedMB"] = held(usage.used.memory_mb());
   json["allocatedVCores"] = held(usage.used.vcores());
@@ -135,7 +135,7 @@ Json info_json(const view::Snapshot& snapshot) {
 
 Json metrics_json(const view::Snapshot& snapshot) {
   const view::QueueRow& root = snapshot.queue(view::Snapshot::kRoot);
-  const view::Usage& usage = root.usage;
+  const Usage& usage = root.usage;
   const ResourceTypes& types = snapshot.plan().resource_types;
   Json json;
   json["appsSubmitted"] = root.applications.submitted;

@@ -105,7 +105,7 @@ class QueueJson {
   }
 
   void add_usage(Json& json) const {
-    const view::Usage& usage = row_.usage;
+    const Usage& usage = row_.usage;
     json["numApplications"] = row_.applications.pending + row_.applications.running;
     json["allocatedContainers"] = usage.containers;
     json["reservedContainers"] = usage.reserved_containers;
