@@ -56,6 +56,18 @@ Calculator read_calculator(Site& site) {
   return Calculator::kMemoryOnly;
 }
 
+LocalityDelay read_locality_delay(Site& site) {
+  const LocalityDelay usual;
+  const Bounds counts{-1, kJavaInt.most};
+  return {
+      .before_racks = site.integer(global_key("node-locality-delay"), usual.before_racks, counts),
+      .before_anywhere =
+          site.integer(global_key("rack-locality-additional-delay"), usual.before_anywhere, counts),
+      .heartbeat_interval = site.duration("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms",
+                                          usual.heartbeat_interval, Duration(1), Duration(1)),
+  };
+}
+
 std::vector<std::string> read_child_names(Site& site, const QueueSpec& parent) {
   const std::string key = queue_key(parent, "queues");
   std::vector<std::string> names;
@@ -260,7 +272,8 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) 
   reject_other_schedulers(site);
   QueuePlan plan{.queues = read_tree(site),
                  .resource_types = read_resource_types(site),
-                 .calculator = read_calculator(site)};
+                 .calculator = read_calculator(site),
+                 .locality_delay = read_locality_delay(site)};
   plan.maximum_priority =
       static_cast<std::int32_t>(site.integer("yarn.cluster.max-application-priority", 0, kJavaInt));
   const AllocationRange range = read_allocation_range(site, plan.resource_types);
