@@ -15,9 +15,16 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
-find_package(GTest REQUIRED)
 
-enable_testing()
+option(BUILD_TESTING "Build the unit tests" ON)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  enable_testing()
+endif()
+
+# All generated code, which clang-tidy needs before it can read the rest.
+add_custom_target(generated)
+
 include(cmake/protos.cmake)
 include(cmake/rooms.cmake)
 

@@ -19,6 +19,7 @@ function(heddle_protos room)
     COMMENT "Generating the messages of ${room}")
 
   add_library(heddle_${room}_protos STATIC ${outputs})
+  add_dependencies(generated heddle_${room}_protos)
   target_include_directories(heddle_${room}_protos SYSTEM PUBLIC ${generated})
   target_link_libraries(heddle_${room}_protos PUBLIC protobuf::libprotobuf-lite)
 endfunction()

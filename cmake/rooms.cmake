@@ -23,7 +23,7 @@ function(heddle_room name)
   target_link_libraries(heddle_${name} PUBLIC ${arg_ROOMS} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 
   file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cc)
-  if(tests)
+  if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)

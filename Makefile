@@ -1,0 +1,66 @@
+# Each target first installs what it lacks. CONTRIBUTING.md describes them.
+
+# release, dev, asan or tsan: see CMakePresets.json.
+PRESET ?= release
+# Further arguments for pytest, such as PYTEST='-k rest'.
+PYTEST ?=
+JOBS ?= $(shell nproc)
+
+TREE := build/$(PRESET)
+HEDDLE := $(if $(filter release,$(PRESET)),build,$(TREE))/heddle
+VENV := build/venv/bin
+CONFIGURE := cmake --preset $(PRESET) --log-level=WARNING
+BUILD := cmake --build $(TREE) --parallel $(JOBS)
+RUN_PYTEST := YARN_BIN=$(HEDDLE) $(VENV)/pytest $(PYTEST)
+
+CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h')
+SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
+                $(wildcard .ci scripts tests bench))
+
+.PHONY: all run test test-unit test-cluster test-engines lint format clean
+.NOTPARALLEL:
+
+all:
+	@scripts/setup build
+	$(CONFIGURE) -DBUILD_TESTING=OFF
+	$(BUILD)
+
+run: all
+	scripts/demo $(HEDDLE)
+
+test: test-unit test-cluster
+
+test-unit:
+	@scripts/setup build unit
+	$(CONFIGURE) -DBUILD_TESTING=ON
+	$(BUILD)
+	ctest --test-dir $(TREE) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-cluster: all
+	@scripts/setup cluster python
+	$(RUN_PYTEST) tests/cluster tests/scripts
+
+test-engines: all
+	@scripts/setup cluster python engines
+	$(RUN_PYTEST) tests/engines
+
+lint:
+	@scripts/setup build unit lint python
+	@echo clang-format-19; clang-format-19 --dry-run --Werror $(CXX_FILES)
+	shellcheck $(SHELL_FILES)
+	$(VENV)/ruff format --check
+	$(VENV)/ruff check
+	$(VENV)/mypy
+	$(VENV)/python scripts/check_rooms.py
+	$(CONFIGURE) -DBUILD_TESTING=ON
+	$(BUILD) --target generated
+	$(VENV)/python scripts/tidy.py $(TREE) --jobs $(JOBS)
+
+format:
+	@scripts/setup lint python
+	@echo clang-format-19; clang-format-19 -i $(CXX_FILES)
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+
+clean:
+	rm -rf build
