@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace heddle {
@@ -22,6 +23,11 @@ struct Moment {
 
 constexpr std::int64_t epoch_ms(Timestamp time) { return time.time_since_epoch().count(); }
 constexpr Timestamp from_epoch_ms(std::int64_t ms) { return Timestamp(Duration(ms)); }
+
+// Of two deadlines. An empty one is "never".
+constexpr std::optional<Instant> earliest(std::optional<Instant> one, std::optional<Instant> other) {
+  return !one || (other && *other < *one) ? other : one;
+}
 
 // "250 ms", "40 s", "4 min", "3 h".
 std::string describe(Duration duration);

@@ -1,17 +1,17 @@
 #include "view/snapshot.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
 #include "base/check.h"
+#include "model/queue_names.h"
 
 namespace heddle::view {
 
 // A plan, and what is worked out from it once.
 class QueueTree {
  public:
-  explicit QueueTree(std::shared_ptr<const QueuePlan> plan) : plan_(std::move(plan)) {
+  explicit QueueTree(std::shared_ptr<const QueuePlan> plan)
+      : plan_(std::move(plan)), names_(*plan_) {
     for (const QueueSpec& queue : plan_->queues) {
       QueueShares shares{.capacity = queue.capacity.value.to_double(),
                          .maximum = queue.maximum_capacity.value.to_double()};
@@ -20,13 +20,7 @@ class QueueTree {
                                      : QueueShares{.absolute_capacity = 1, .absolute_maximum = 1};
       shares.absolute_capacity = shares.capacity * parent.absolute_capacity;
       shares.absolute_maximum = shares.maximum * parent.absolute_maximum;
-
-      const std::size_t index = shares_.size();
       shares_.push_back(shares);
-      paths_[queue.path] = index;
-      if (const auto [entry, is_first] = names_.try_emplace(queue.name, index); !is_first) {
-        entry->second = std::nullopt;
-      }
     }
   }
 
@@ -36,18 +30,13 @@ class QueueTree {
   }
 
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const {
-    if (const auto found = paths_.find(name); found != paths_.end()) {
-      return found->second;
-    }
-    const auto found = names_.find(name);
-    return found == names_.end() ? std::nullopt : found->second;
+    return names_.find(std::string(name));
   }
 
  private:
-  std::shared_ptr<const QueuePlan> plan_;  // holds the text of the keys below
+  std::shared_ptr<const QueuePlan> plan_;
   std::vector<QueueShares> shares_;
-  absl::flat_hash_map<std::string_view, std::size_t> paths_;
-  absl::flat_hash_map<std::string_view, std::optional<std::size_t>> names_;  // empty if ambiguous
+  QueueNames names_;
 };
 
 const QueuePlan& Snapshot::plan() const { return tree_->plan(); }

@@ -1,0 +1,1 @@
+heddle_room(scheduler ROOMS model PUBLIC absl::inlined_vector)

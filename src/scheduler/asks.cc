@@ -1,0 +1,297 @@
+// The part of Scheduler that keeps each application's asks.
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler {
+namespace {
+
+using RowKey = std::pair<AskKey, std::string_view>;
+
+RowKey key_of(const AskRow& row) { return {row.key, row.place}; }
+
+// A later row replaces an earlier one for the same key and place.
+std::vector<AskRow> without_repeats(std::span<const AskRow> rows) {
+  absl::btree_map<RowKey, const AskRow*> latest;
+  for (const AskRow& row : rows) {
+    latest[key_of(row)] = &row;
+  }
+  std::vector<AskRow> unique;
+  unique.reserve(latest.size());
+  for (const auto& [key, row] : latest) {
+    unique.push_back(*row);
+  }
+  return unique;
+}
+
+// `rows` are in the order that without_repeats() gives.
+AskRow* find_row(std::vector<AskRow>& rows, AskKey key, std::string_view place) {
+  const auto found = std::ranges::lower_bound(rows, RowKey(key, place), {}, key_of);
+  return found != rows.end() && key_of(*found) == RowKey(key, place) ? &*found : nullptr;
+}
+
+void count_off(AskRow* row) {
+  if (row != nullptr && row->count > 0) {
+    --row->count;
+  }
+}
+
+// Keeps the sums over all applications far from overflow.
+bool may_add(const Resources& pending, const AskRow& row) {
+  for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
+    if (row.size[type] > (kMaxPendingAmount - pending[type]) / row.count) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::unexpected<Fault> past_limit(std::size_t limit, std::string_view what) {
+  return refuse(FaultKind::kInvalidResourceRequest, "An application may have at most {} {}", limit,
+                what);
+}
+
+}  // namespace
+
+Outcome<> Scheduler::update_asks(AppRef application, std::span<const AskRow> rows,
+                                 const Resources& maximum, Instant now) {
+  HEDDLE_TRY(check_sizes(rows, maximum, ledger_.plan().resource_types));
+  std::vector<AskRow> changes = without_repeats(rows);
+  for (AskRow& row : changes) {
+    row.size = ledger_.measure().normalize(row.size, maximum);
+  }
+  HEDDLE_TRY(check_bounds(applications_[application], changes));
+  discount_uncollected(applications_[application], changes);
+  for (const AskRow& row : changes) {
+    apply_row(application, row, now);
+  }
+  return {};
+}
+
+Outcome<> check_sizes(std::span<const AskRow> rows, const Resources& maximum,
+                      const ResourceTypes& types) {
+  for (const AskRow& row : rows) {
+    if (row.count < 0) {
+      return refuse(FaultKind::kInvalidResourceRequest,
+                    "Invalid resource request: it asks for {} containers", row.count);
+    }
+    for (std::size_t type = 0; type < types.size(); ++type) {
+      // Cancelling a request is fine, even if the nodes that could serve it have gone.
+      if (row.size[type] < 0 || (row.size[type] > maximum[type] && row.count > 0)) {
+        return refuse(FaultKind::kInvalidResourceRequest,
+                      "Invalid resource request: it asks for {}, and a container may have from 0 "
+                      "to {}, which is the queue's maximum allocation or the largest node",
+                      types.describe(type, row.size[type]), types.describe(type, maximum[type]));
+      }
+    }
+  }
+  return {};
+}
+
+Outcome<> Scheduler::check_bounds(const Application& application,
+                                  std::span<const AskRow> rows) const {
+  std::size_t asks = application.asks.size();
+  std::size_t places = application.named_places;
+  absl::flat_hash_set<Resources> new_sizes;
+  Resources pending = application.usage.pending;
+  std::optional<AskKey> previous;
+  for (const AskRow& row : rows) {
+    if (row.count == 0) {
+      continue;
+    }
+    const auto known = application.asks.find(row.key);
+    const Ask* ask = known == application.asks.end() ? nullptr : &asks_[known->second];
+    asks += ask == nullptr && std::exchange(previous, row.key) != row.key ? 1 : 0;
+    if (row.place != kAnywhere) {
+      places += ask != nullptr && ask->wishes.names(row.place) ? 0 : 1;
+      continue;
+    }
+    const auto shape = shapes_.find(row.size);
+    if (!shape || !application.asks_by_shape.contains(*shape)) {
+      new_sizes.insert(row.size);
+    }
+    pending -= ask == nullptr ? Resources() : ask->size * ask->wanted;
+    if (!may_add(pending, row)) {
+      return past_limit(kMaxPendingAmount, "of a resource outstanding");
+    }
+    pending += row.size * row.count;
+  }
+  if (asks > kMaxAsks) {
+    return past_limit(kMaxAsks, "requests outstanding");
+  }
+  if (places > kMaxNamedPlaces) {
+    return past_limit(kMaxNamedPlaces, "hosts and racks in its requests");
+  }
+  if (application.asks_by_shape.size() + new_sizes.size() > kMaxShapes) {
+    return past_limit(kMaxShapes, "different container sizes outstanding");
+  }
+  return {};
+}
+
+void Scheduler::discount_uncollected(Application& application, std::vector<AskRow>& rows) {
+  for (const ContainerRef ref : application.uncollected) {
+    if (rows.empty() || !containers_.contains(ref)) {
+      continue;
+    }
+    const Container& grant = containers_[ref];
+    AskRow* total = find_row(rows, grant.key, kAnywhere);
+    if (total != nullptr && total->size != grant.size) {
+      continue;
+    }
+    if (total != nullptr && total->count == 0) {
+      take_back(ref);
+      continue;
+    }
+    count_off(total);
+    const NodeSpec& node = nodes_.all()[grant.node].spec;
+    count_off(grant.match.host ? find_row(rows, grant.key, node.host) : nullptr);
+    count_off(grant.match.rack ? find_row(rows, grant.key, node.rack) : nullptr);
+  }
+}
+
+void Scheduler::apply_row(AppRef ref, const AskRow& row, Instant now) {
+  Application& application = applications_[ref];
+  AskRef& known = application.asks[row.key];
+  if (!known) {
+    known = asks_.insert({.application = ref, .key = row.key});
+  }
+  const AskRef changed = known;
+  Ask& ask = asks_[changed];
+  if (row.place == kAnywhere) {
+    if (ask.wanted == 0) {
+      restart_locality_delay(ask.wishes, ledger_.plan().locality_delay, nodes_.all().size(), now);
+    }
+    ask.wishes.any_node = row.relax_locality;
+    set_wanted(changed, row.size, row.count);
+  } else {
+    application.named_places -= ask.wishes.size();
+    locator_.set_wish(changed, ask, row.place, {row.count, row.relax_locality});
+    application.named_places += ask.wishes.size();
+  }
+  seat(changed);
+  drop_if_spent(changed);
+}
+
+// The caller seats an ask that has come to want something.
+void Scheduler::set_wanted(AskRef ref, const Resources& size, std::int32_t count) {
+  Ask& ask = asks_[ref];
+  Application& application = applications_[ask.application];
+  const auto add_pending = [&](std::int64_t more) {
+    application.usage.add_pending(ask.size, more);
+    ledger_.add_pending(application.member, ask.size, more);
+    ask.wanted += static_cast<std::int32_t>(more);
+  };
+
+  if (ask.shape && (count == 0 || size != ask.size)) {
+    add_pending(-ask.wanted);
+    unseat(ask);
+    locator_.reopen(ref, ask);
+    if (--application.asks_by_shape[*ask.shape] == 0) {
+      application.asks_by_shape.erase(*ask.shape);
+    }
+    shapes_.release(*std::exchange(ask.shape, std::nullopt));
+  }
+  if (count > 0) {
+    if (!ask.shape) {
+      ask.size = size;
+      ask.shape = shapes_.acquire(size);
+      ++application.asks_by_shape[*ask.shape];
+    }
+    add_pending(count - ask.wanted);
+  }
+}
+
+// For an uncollected grant that is lost: its master still waits for it.
+void Scheduler::want_again(ContainerRef container, Instant now) {
+  const Container& lost = containers_[container];
+  Ask& ask = asks_[lost.ask];
+  if (lost.size != ask.size || ask.wanted == std::numeric_limits<std::int32_t>::max()) {
+    return;
+  }
+  Application& application = applications_[ask.application];
+  application.named_places -= ask.wishes.size();
+  locator_.restore_wishes(lost.ask, ask, nodes_.all()[lost.node].spec, lost.match);
+  application.named_places += ask.wishes.size();
+  restart_locality_delay(ask.wishes, ledger_.plan().locality_delay, nodes_.all().size(), now);
+  set_wanted(lost.ask, lost.size, ask.wanted + 1);
+  seat(lost.ask);
+}
+
+// Puts the ask in the line, if it belongs there.
+void Scheduler::seat(AskRef ref, bool parked) {
+  Ask& ask = asks_[ref];
+  const Application& application = applications_[ask.application];
+  if (!ask.shape || !application.admitted || (ask.ticket && ask.ticket->parked == parked)) {
+    return;
+  }
+  unseat(ask);
+  ask.ticket = {.ask = ref,
+                .member = application.member,
+                .rank = {application.rank(), ask.key},
+                .shape = *ask.shape,
+                .parked = parked};
+  line_.enter(*ask.ticket);
+}
+
+void Scheduler::unseat(Ask& ask) {
+  if (const std::optional<Ticket> ticket = std::exchange(ask.ticket, std::nullopt)) {
+    line_.leave(*ticket);
+  }
+}
+
+void Scheduler::drop_if_spent(AskRef ref) {
+  const Ask& ask = asks_[ref];
+  if (ask.wanted == 0 && ask.uncollected == 0 && ask.wishes.size() == 0) {
+    applications_[ask.application].asks.erase(ask.key);
+    asks_.erase(ref);
+  }
+}
+
+Outcome<> Scheduler::update_blacklist(AppRef application, std::span<const std::string> additions,
+                                      std::span<const std::string> removals) {
+  Application& choosy = applications_[application];
+  HEDDLE_TRY(check_blacklist(choosy.blacklist, additions));
+  choosy.blacklist.insert(additions.begin(), additions.end());
+  std::size_t removed = 0;
+  for (const std::string& place : removals) {
+    removed += choosy.blacklist.erase(place);
+  }
+  if (removed > 0) {
+    for (const auto& [key, ask] : choosy.asks) {
+      locator_.reopen(ask, asks_[ask]);
+      seat(ask);
+    }
+  }
+  return {};
+}
+
+Outcome<> check_blacklist(const Blacklist& blacklist, std::span<const std::string> additions) {
+  if (std::ranges::find(additions, kAnywhere) != additions.end()) {
+    return refuse(FaultKind::kInvalidBlacklist, "Cannot add {} to the blacklist", kAnywhere);
+  }
+  if (blacklist.size() + additions.size() > kMaxBlacklist) {
+    return refuse(FaultKind::kInvalidBlacklist, "A blacklist may have at most {} names",
+                  kMaxBlacklist);
+  }
+  return {};
+}
+
+void Scheduler::withdraw(AppRef application) {
+  for (const ContainerRef grant : collect(application)) {
+    release(grant);
+  }
+  Application& withdrawn = applications_[application];
+  for (const auto& [key, ask] : std::exchange(withdrawn.asks, {})) {
+    set_wanted(ask, {}, 0);
+    asks_.erase(ask);
+  }
+  withdrawn.named_places = 0;
+  withdrawn.blacklist.clear();
+}
+
+}  // namespace heddle::scheduler

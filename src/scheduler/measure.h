@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+#include "model/queue_plan.h"
+
+namespace heddle::scheduler {
+
+// Compares and rounds resources as the plan's calculator does.
+class Measure {
+ public:
+  explicit Measure(const QueuePlan& plan);
+
+  // The types that count are the first this many.
+  [[nodiscard]] std::size_t counted_types() const { return counted_types_; }
+  [[nodiscard]] const Resources& minimum() const { return minimum_; }
+
+  // The first type of which `size` needs more than there is room for.
+  [[nodiscard]] std::optional<std::size_t> lacking(const Resources& size,
+                                                   const Resources& room) const {
+    for (std::size_t type = 0; type < counted_types_; ++type) {
+      if (size[type] > std::max(room[type], 0L)) {
+        return type;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool fits(const Resources& size, const Resources& room) const {
+    return !lacking(size, room);
+  }
+
+  // The type of which `part` has the greatest fraction of `whole`, and that fraction.
+  [[nodiscard]] std::size_t dominant_type(const Resources& part, const Resources& whole) const;
+  [[nodiscard]] double share(const Resources& part, const Resources& whole) const;
+
+  // To multiples of the minimum allocation.
+  [[nodiscard]] Resources round_up(Resources amounts) const;
+  [[nodiscard]] Resources round_down(Resources amounts) const;
+
+  // The size of the container that answers a request.
+  [[nodiscard]] Resources normalize(const Resources& asked, const Resources& maximum) const;
+
+ private:
+  Calculator calculator_;
+  std::size_t counted_types_;
+  Resources minimum_;
+};
+
+// Each amount times a ratio.
+Resources scale_down(Resources amounts, Ratio ratio);
+Resources scale_up(Resources amounts, Ratio ratio);
+
+}  // namespace heddle::scheduler

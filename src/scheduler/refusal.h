@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "base/time.h"
+#include "model/ids.h"
+#include "model/origin.h"
+#include "model/ratio.h"
+#include "model/resources.h"
+
+// Why work waits. Each value holds the limit, its numbers and the key that sets it.
+namespace heddle::scheduler {
+
+// One resource type's side of a limit.
+struct Excess {
+  std::size_t type = kMemory;
+  std::int64_t held = 0;
+  std::int64_t allowed = 0;
+};
+
+struct NoNodes {};
+
+struct MasterShareReached {
+  std::string queue;
+  std::optional<std::string> user;  // if it is the limit for one user
+  Excess excess;
+  std::int64_t base = 0;
+  Sourced<Ratio> share;
+  std::optional<Ratio> sufficient_share;
+};
+
+struct UserLimitReached {
+  std::string queue;
+  std::string user;
+  Excess excess;
+  std::int64_t guarantee = 0;
+  Sourced<Ratio> factor;
+};
+
+struct QueueMaximumReached {
+  std::string queue;
+  Excess excess;
+  Sourced<Ratio> share;
+  bool never_fits = false;
+};
+
+// An earlier request of the queue waits for room under its maximum, and may not be overtaken.
+struct HeldBehind {
+  ApplicationId application;
+  Resources size;
+  QueueMaximumReached cause;
+};
+
+struct NoNodeLargeEnough {
+  Resources largest;
+};
+
+struct NoNodeHasRoom {
+  std::size_t nodes = 0;
+  Resources free;
+  Resources total;
+};
+
+struct NamedPlacesFull {
+  std::size_t hosts = 0;
+  std::size_t racks = 0;
+  std::optional<Duration> widens_in;  // empty for a strict request
+};
+
+struct RoomIsBlacklisted {
+  std::size_t names = 0;
+};
+
+// Nothing refuses it: the scheduler has yet to reach it.
+struct TurnIsComing {};
+
+using Refusal = std::variant<NoNodes, MasterShareReached, UserLimitReached, QueueMaximumReached,
+                             HeldBehind, NoNodeLargeEnough, NoNodeHasRoom, NamedPlacesFull,
+                             RoomIsBlacklisted, TurnIsComing>;
+
+// What an application waits for, and the first thing that holds it.
+struct Wait {
+  Resources size;
+  std::int32_t count = 0;
+  Refusal refusal;
+};
+
+// A clause that can follow "because".
+std::string describe(const Refusal& refusal, const ResourceTypes& types);
+
+}  // namespace heddle::scheduler

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/resources.h"
+#include "scheduler/shape_set.h"
+
+namespace heddle::scheduler {
+
+// Numbers the container sizes that are wanted, and says which of them fit in a given room.
+//
+// A new shape makes every node's set stale. So a shape that nobody wants any more keeps its
+// number until that is needed, and a size that comes and goes costs nothing.
+class ShapeTable {
+ public:
+  explicit ShapeTable(std::size_t counted_types) : ladders_(counted_types) {}
+
+  ShapeId acquire(const Resources& size);
+  void release(ShapeId shape);
+
+  [[nodiscard]] std::optional<ShapeId> find(const Resources& size) const;
+
+  // Takes in the shapes that are new. Returns whether there were any.
+  bool settle();
+
+  // As of the last settle().
+  [[nodiscard]] ShapeSet fitting(const Resources& room) const;
+
+ private:
+  struct Shape {
+    Resources size;
+    std::int64_t holders = 0;
+  };
+
+  // For one resource type: the amounts that shapes need, ascending, and the shapes that need no
+  // more than each.
+  struct Ladder {
+    std::vector<std::int64_t> amounts;
+    std::vector<ShapeSet> within;
+  };
+
+  ShapeId take_number();
+  [[nodiscard]] Ladder build_ladder(std::size_t type) const;
+
+  std::vector<Shape> shapes_;
+  absl::flat_hash_map<Resources, ShapeId> by_size_;
+  absl::btree_set<ShapeId> idle_;
+  std::vector<Ladder> ladders_;
+  bool stale_ = false;
+};
+
+}  // namespace heddle::scheduler
