@@ -1,0 +1,206 @@
+// The part of Cluster that starts an application's masters, and deals with their ends.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+// A long-lived service may go through any number of attempts. This many are remembered, or as many
+// as it may fail if that is more.
+constexpr std::int32_t kAttemptsKept = 100;
+
+// The master was stopped by the cluster, through no fault of its own or of its host.
+bool is_blameless(std::int32_t status) {
+  return status == exit_status::kAborted || status == exit_status::kPreempted ||
+         status == exit_status::kDisksFailed || status == exit_status::kKilledByManager;
+}
+
+bool may_be_the_hosts_fault(std::int32_t status) {
+  return status > 0 || status == -1 || status == exit_status::kInvalid;
+}
+
+}  // namespace
+
+AppRef Cluster::find_live(const AttemptId& id) const {
+  const auto found = applications_by_id_.find(id.application);
+  if (found == applications_by_id_.end()) {
+    return {};
+  }
+  const Application& application = applications_[found->second];
+  return application.seat && application.attempt().id == id ? found->second : AppRef();
+}
+
+void Cluster::start_attempt(AppRef ref) {
+  Application& application = applications_[ref];
+  std::vector<Attempt>& attempts = application.attempts;
+  const std::int32_t number = attempts.empty() ? 1 : attempts.back().id.number + 1;
+  if (std::cmp_greater_equal(attempts.size(),
+                             std::max(kAttemptsKept, application.submission.attempts))) {
+    attempts.erase(attempts.begin());
+  }
+  attempts.push_back({.id = {application.id(), number},
+                      .state = AttemptState::kScheduled,
+                      .started = now_.timestamp});
+  application.progress = 0;
+  ++application.token_round;
+  set_state(ref, ApplicationState::kAccepted);
+  if (application.is_unmanaged) {
+    mark_launched(ref);
+  } else {
+    ask_for_master(application);
+  }
+}
+
+void Cluster::ask_for_master(Application& application) {
+  const std::vector<std::string> avoided(application.hosts_that_failed_it.begin(),
+                                         application.hosts_that_failed_it.end());
+  const auto nodes = static_cast<double>(scheduler_.nodes().all().size());
+  if (static_cast<double>(avoided.size()) < settings_.master_blacklist_share.to_double() * nodes) {
+    HEDDLE_CHECK(scheduler_.update_blacklist(application.seat, avoided, {}));
+  }
+  const std::vector<scheduler::AskRow>& rows = application.submission.master_rows;
+  HEDDLE_CHECK(scheduler_.update_asks(application.seat, rows, rows.front().size, now_.instant));
+}
+
+void Cluster::launch_master(AppRef ref) {
+  Application& application = applications_[ref];
+  Grant container = collect_grants(application).at(0);
+  scheduler_.withdraw(application.seat);
+  // The master itself has yet to get a token for its own node.
+  ++application.token_round;
+  Attempt& attempt = application.attempt();
+  attempt.state = AttemptState::kAllocated;
+  attempt.master = {container.number, container.node};
+  effects_.launches.push_back({.attempt = attempt.id,
+                               .user = application.user,
+                               .container = std::move(container),
+                               .launch = application.submission.launch,
+                               .submitted = application.submitted,
+                               .granted = now_.timestamp});
+}
+
+void Cluster::master_launched(const AttemptId& id) {
+  // A quick master may have registered, or even ended, before its node's answer came.
+  const AppRef ref = find_live(id);
+  if (ref && applications_[ref].attempt().state == AttemptState::kAllocated) {
+    mark_launched(ref);
+  }
+}
+
+void Cluster::mark_launched(AppRef ref) {
+  Application& application = applications_[ref];
+  application.attempt().state = AttemptState::kLaunched;
+  application.session.last_heard = now_.instant;
+  if (application.launched == Timestamp()) {
+    application.launched = now_.timestamp;
+  }
+  timers_.set(now_.instant + settings_.master_expiry, MasterSilence{application.attempt().id});
+  touch(ref);
+}
+
+void Cluster::master_launch_failed(const AttemptId& id, const std::string& cause) {
+  const AppRef ref = find_live(id);
+  if (!ref || applications_[ref].attempt().state != AttemptState::kAllocated) {
+    return;
+  }
+  Application& application = applications_[ref];
+  const NodeId& node = application.attempt().master->node->id;
+  application.hosts_that_failed_it.insert(node.host);
+  fail_attempt(ref,
+               fmt::format("Error launching {} on {}: {}", to_string(id), to_string(node), cause),
+               true);
+}
+
+void Cluster::fire(const MasterSilence& timer) {
+  const AppRef ref = find_live(timer.attempt);
+  if (!ref) {
+    return;
+  }
+  const Instant due = applications_[ref].session.last_heard + settings_.master_expiry;
+  if (now_.instant < due) {
+    timers_.set(due, timer);
+  } else if (applications_[ref].attempt().state == AttemptState::kFinishing) {
+    finish_application(ref);
+  } else {
+    fail_attempt(ref,
+                 fmt::format("ApplicationMaster for attempt {} timed out after {} of silence",
+                             to_string(timer.attempt), heddle::describe(settings_.master_expiry)),
+                 true);
+  }
+}
+
+void Cluster::master_exited(AppRef ref, const ContainerExit& exit) {
+  Application& application = applications_[ref];
+  const Attempt& attempt = application.attempt();
+  if (attempt.state == AttemptState::kFinishing) {
+    finish_application(ref);
+    return;
+  }
+  if (may_be_the_hosts_fault(exit.status)) {
+    application.hosts_that_failed_it.insert(attempt.master->node->id.host);
+  }
+  // Scripts look for these words, down to the two spaces.
+  const std::string headline = fmt::format("AM Container for {} exited with  exitCode: {}",
+                                           to_string(attempt.id), exit.status);
+  const std::string detail = exit.diagnostics.empty()
+                                 ? "The master ended without unregistering"
+                                 : keep_tail(exit.diagnostics, settings_.diagnostics_bytes / 2);
+  fail_attempt(ref, headline + "\n" + detail, !is_blameless(exit.status));
+}
+
+std::int32_t Cluster::count_failures(const Application& application) const {
+  const std::optional<Duration>& window = application.submission.failure_window;
+  const auto counts = [&](const Attempt& attempt) {
+    return attempt.counts_as_failure && (!window || attempt.finished >= now_.timestamp - *window);
+  };
+  return static_cast<std::int32_t>(std::ranges::count_if(application.attempts, counts));
+}
+
+void Cluster::fail_attempt(AppRef ref, const std::string& cause, bool counts) {
+  end_attempt(ref, AttemptState::kFailed);
+  Application& application = applications_[ref];
+  Attempt& attempt = application.attempt();
+  attempt.diagnostics = keep_tail(cause, settings_.diagnostics_bytes);
+  attempt.counts_as_failure = counts;
+
+  // An application that asks for one attempt may not be safe to run twice, whoever is to blame.
+  const std::int32_t allowed = application.is_unmanaged ? 1 : application.submission.attempts;
+  if (allowed > 1 && count_failures(application) < allowed) {
+    notice(false, "{} failed, and is tried again: {}", to_string(attempt.id),
+           keep_tail(cause, 1000));
+    start_attempt(ref);
+    return;
+  }
+  const std::string id = to_string(application.id());
+  conclude(ref, ApplicationState::kFailed, FinalStatus::kFailed,
+           application.is_unmanaged
+               ? fmt::format("Unmanaged application {} failed due to {}", id, cause)
+               : fmt::format("Application {} failed {} times due to {}", id, allowed, cause));
+  retire(ref);
+}
+
+void Cluster::finish_application(AppRef ref) {
+  end_attempt(ref, AttemptState::kFinished);
+  retire(ref);
+}
+
+void Cluster::end_attempt(AppRef ref, AttemptState state) {
+  Application& application = applications_[ref];
+  application.attempt().state = state;
+  application.attempt().finished = now_.timestamp;
+  scheduler_.withdraw(application.seat);
+  const Session session = std::exchange(application.session, {});
+  for (const auto& [number, container] : session.containers) {
+    stop_container(container);
+  }
+  acknowledge(session.completed);
+  if (session.last_reply) {
+    acknowledge(session.last_reply->completed);
+  }
+  touch(ref);
+}
+
+}  // namespace heddle::cluster

@@ -1,0 +1,132 @@
+// The part of Cluster that drives the scheduler and tells readers what changed.
+
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+// Some milliseconds of work, after which those who wait for the owner get their turn.
+constexpr std::size_t kPlacementsPerPass = 10'000;
+
+constexpr Duration kExplanationInterval{1000};
+
+}  // namespace
+
+Cluster::Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start)
+    : settings_(settings), start_(start), now_(start), scheduler_(std::move(plan)) {}
+
+scheduler::Progress Cluster::advance() {
+  while (const std::optional<Timer> timer = timers_.take_due(now_.instant)) {
+    std::visit([this](const auto& due) { fire(due); }, *timer);
+  }
+  // A master that has not read this far has expired.
+  news_.drop_before(now_.instant - settings_.master_expiry);
+  const scheduler::Progress progress = place();
+  settle_touched();
+  return progress;
+}
+
+std::optional<Instant> Cluster::next_deadline() const {
+  return earliest(timers_.next_deadline(), scheduler_.next_deadline());
+}
+
+scheduler::Progress Cluster::place() {
+  const auto progress = scheduler_.decide(now_.instant, kPlacementsPerPass, decisions_);
+  for (const scheduler::NodeRef freed : decisions_.freed) {
+    touch(nodes_by_seat_[freed]);
+  }
+  for (const scheduler::ContainerRef granted : decisions_.granted) {
+    const scheduler::Container& container = scheduler_.container(granted);
+    const AppRef application = applications_by_seat_[container.application];
+    touch(nodes_by_seat_[container.node]);
+    touch(application);
+    if (applications_[application].attempt().state == AttemptState::kScheduled) {
+      launch_master(application);
+    }
+  }
+  decisions_.admitted.clear();
+  decisions_.granted.clear();
+  decisions_.freed.clear();
+  return progress;
+}
+
+Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
+  HEDDLE_TRY(scheduler_.replan(std::move(plan)));
+  absl::erase_if(tallies_,
+                 [this](const auto& entry) { return !scheduler_.queue_names().find(entry.first); });
+  return {};
+}
+
+void Cluster::touch(AppRef application) {
+  if (!std::exchange(applications_[application].is_touched, true)) {
+    touched_.push_back(application);
+  }
+}
+
+void Cluster::touch(NodeRef node) {
+  if (!std::exchange(nodes_[node].is_changed, true)) {
+    changed_nodes_.insert(node);
+  }
+}
+
+void Cluster::settle_touched() {
+  for (const AppRef ref : touched_) {
+    if (!applications_.contains(ref)) {
+      continue;
+    }
+    Application& application = applications_[ref];
+    const Usage usage = application.seat ? scheduler_.application(application.seat).usage : Usage();
+    application.is_touched = false;
+    application.meter.update(usage.used, now_.timestamp);
+    changed_applications_.insert(ref);
+    if (usage.pending_containers > 0) {
+      waiting_.insert(ref);
+    } else {
+      waiting_.erase(ref);
+    }
+  }
+  touched_.clear();
+}
+
+Changes Cluster::take_changes() {
+  // Why an application waits can change although nothing happens to it.
+  if (now_.instant >= waiting_explained_ + kExplanationInterval) {
+    waiting_explained_ = now_.instant;
+    changed_applications_.insert(waiting_.begin(), waiting_.end());
+  }
+  Changes changes;
+  for (const AppRef ref : std::exchange(changed_applications_, {})) {
+    changes.applications.push_back(&applications_[ref]);
+  }
+  for (const NodeRef ref : std::exchange(changed_nodes_, {})) {
+    nodes_[ref].is_changed = false;
+    changes.nodes.push_back(&nodes_[ref]);
+  }
+  return changes;
+}
+
+Resources Cluster::maximum_allocation(scheduler::QueueIndex queue) const {
+  const Resources& configured = scheduler_.ledger().plan().queues[queue].maximum_allocation.value;
+  const bool nodes_are_known = scheduler_.nodes().all().size() > 0 &&
+                               now_.instant >= start_.instant + settings_.startup_wait;
+  return nodes_are_known ? min_each(configured, scheduler_.nodes().largest()) : configured;
+}
+
+std::string Cluster::diagnostics(const Application& application) const {
+  if (is_final(application.state)) {
+    return application.diagnostics;
+  }
+  const std::optional<scheduler::Wait> wait = scheduler_.explain(application.seat, now_.instant);
+  if (!wait) {
+    return "";
+  }
+  const ResourceTypes& types = scheduler_.ledger().plan().resource_types;
+  const std::string subject =
+      application.attempt().state == AttemptState::kScheduled
+          ? "its master"
+          : fmt::format("{} container{}", wait->count, wait->count == 1 ? "" : "s");
+  return fmt::format("Waiting for {} ({}) because {}.", subject, types.describe(wait->size),
+                     scheduler::describe(wait->refusal, types));
+}
+
+}  // namespace heddle::cluster

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cluster/effects.h"
+#include "cluster/messages.h"
+#include "cluster/node_news.h"
+#include "cluster/records.h"
+#include "cluster/settings.h"
+#include "cluster/timers.h"
+#include "model/fault.h"
+#include "scheduler/scheduler.h"
+
+namespace heddle::cluster {
+
+struct ContainerInfo {
+  ContainerId id;
+  std::shared_ptr<const NodeAddress> node;
+  Resources size;
+  std::int32_t priority = 0;
+  Timestamp created;
+};
+
+// What readers would see differently. The pointers are good until the next event.
+struct Changes {
+  std::vector<const Application*> applications;
+  std::vector<const Node*> nodes;
+};
+
+// The lifecycles of applications, attempts, containers and nodes, around the scheduler.
+//
+// One thread calls it. That thread sets the time, applies any number of events, calls advance(),
+// and carries out take_effects(). An event that is refused changes nothing.
+class Cluster {
+ public:
+  Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start);
+
+  void set_time(Moment now) { now_ = now; }
+
+  // Fires the timers that are due, and places some of what can be placed. Call again on kMore.
+  scheduler::Progress advance();
+  [[nodiscard]] std::optional<Instant> next_deadline() const;
+  Effects take_effects() { return std::exchange(effects_, {}); }
+
+  // From clients and administrators.
+  ApplicationId new_application_id();
+  Outcome<> submit(Submission submission, const Requester& requester);
+  Outcome<> kill(const ApplicationId& id, const Requester& requester, const std::string& note);
+  Outcome<> fail_attempt(const AttemptId& id, const Requester& requester);
+  Outcome<> move(const ApplicationId& id, const std::string& queue, const Requester& requester);
+  Outcome<std::int32_t> set_priority(const ApplicationId& id, std::int32_t priority,
+                                     const Requester& requester);
+  Outcome<> signal(const ContainerId& id, ContainerSignal signal, const Requester& requester);
+  Result<> replan(std::shared_ptr<const QueuePlan> plan);
+
+  // From masters, and about them. An allocate call that can be served is served in its own reply.
+  void master_launched(const AttemptId& id);
+  void master_launch_failed(const AttemptId& id, const std::string& cause);
+  Outcome<MasterWelcome> register_master(const AttemptId& id, MasterRegistration registration);
+  Outcome<std::shared_ptr<const AllocateReply>> allocate(const AttemptId& id,
+                                                         const AllocateRequest& request);
+  Outcome<> finish_master(const AttemptId& id, MasterFarewell farewell);
+
+  // From nodes. A node that has departed is ignored until it registers again.
+  NodeRef register_node(const NodeRegistration& registration);
+  void report_node(NodeRef node, NodeReport report);
+  void remove_node(NodeRef node, NodeState state);
+
+  // For readers, after advance(). Pointers are null for what is unknown.
+  Changes take_changes();
+  [[nodiscard]] Moment now() const { return now_; }
+  [[nodiscard]] Timestamp started() const { return start_.timestamp; }
+  [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] const Application* find(const ApplicationId& id) const;
+  [[nodiscard]] std::int64_t count_nodes(NodeState state) const;
+  [[nodiscard]] Tally tally(const std::string& queue_path) const;
+  [[nodiscard]] Resources maximum_allocation(scheduler::QueueIndex queue) const;
+  [[nodiscard]] bool may_view(const Application& application, const Requester& requester) const;
+
+  // The live containers of an attempt.
+  [[nodiscard]] std::vector<ContainerInfo> containers(const AttemptId& id) const;
+  [[nodiscard]] std::optional<ContainerInfo> container(const ContainerId& id) const;
+
+  // While it waits for anything, one sentence that says for what and why.
+  [[nodiscard]] std::string diagnostics(const Application& application) const;
+
+ private:
+  // cluster.cc
+  scheduler::Progress place();
+  void touch(AppRef application);
+  void touch(NodeRef node);
+  void settle_touched();
+
+  template <class... Args>
+  void notice(bool is_warning, fmt::format_string<Args...> format, Args&&... args) {
+    effects_.notices.push_back({is_warning, fmt::format(format, std::forward<Args>(args)...)});
+  }
+
+  // applications.cc
+  Outcome<scheduler::QueueIndex> find_leaf(const std::string& name) const;
+  Outcome<> settle_master(Submission& submission, scheduler::QueueIndex queue) const;
+  Outcome<> check_submitter(scheduler::QueueIndex leaf, const Requester& requester) const;
+  Outcome<> seat_application(AppRef ref, scheduler::QueueIndex leaf);
+  Outcome<AppRef> find_to_modify(const ApplicationId& id, const Requester& requester) const;
+  [[nodiscard]] bool is_entitled(const Application& application, const Acl& acl,
+                                 const Requester& requester) const;
+  void set_state(AppRef ref, ApplicationState state);
+  void count(const Application& application, std::int64_t change);
+  void kill_application(AppRef ref, const std::string& diagnostics);
+  void conclude(AppRef ref, ApplicationState state, FinalStatus status,
+                const std::string& diagnostics);
+  void retire(AppRef ref);
+  void fire(const LifetimeEnd& timer);
+
+  // attempts.cc
+  [[nodiscard]] AppRef find_live(const AttemptId& id) const;
+  void start_attempt(AppRef ref);
+  void ask_for_master(Application& application);
+  void launch_master(AppRef ref);
+  void mark_launched(AppRef ref);
+  void master_exited(AppRef ref, const ContainerExit& exit);
+  void fail_attempt(AppRef ref, const std::string& cause, bool counts);
+  void finish_application(AppRef ref);
+  void end_attempt(AppRef ref, AttemptState state);
+  [[nodiscard]] std::int32_t count_failures(const Application& application) const;
+  void fire(const MasterSilence& timer);
+
+  // masters.cc
+  Outcome<AppRef> hear_master(const AttemptId& id);
+  Outcome<AppRef> hear_registered_master(const AttemptId& id);
+  Outcome<> apply_request(AppRef ref, const AllocateRequest& request);
+  std::shared_ptr<const AllocateReply> make_reply(AppRef ref, std::int32_t response_id);
+
+  // containers.cc
+  [[nodiscard]] scheduler::ContainerRef find_container(const ContainerId& id) const;
+  [[nodiscard]] ContainerInfo describe(scheduler::ContainerRef container) const;
+  std::vector<Grant> collect_grants(Application& application);
+  void container_started(NodeRef node, const ContainerId& id);
+  void container_ended(NodeRef node, ContainerExit exit, bool node_keeps_it);
+  void container_vanished(NodeRef node, const ContainerId& id);
+  void abort_container(AppRef ref, scheduler::ContainerRef container, std::string cause);
+  void stop_container(scheduler::ContainerRef container);
+  void pass_on(AppRef ref, Completion completion);
+  void acknowledge(const std::vector<Completion>& completions);
+  void fire(const LaunchDeadline& timer);
+
+  // nodes.cc
+  [[nodiscard]] const Node* find(const NodeId& id) const;
+  NodeRef add_node(const NodeRegistration& registration);
+  void reconcile(NodeRef ref, const NodeRegistration& registration);
+  void set_health(NodeRef ref, Health health);
+  void set_state(NodeRef ref, NodeState state);
+  void unseat_node(NodeRef ref);
+  [[nodiscard]] std::vector<ContainerId> containers_on(const Node& node) const;
+  void forget_node(NodeRef ref);
+  void order(NodeRef node, const Order& order);
+  void fire(const NodeSilence& timer);
+
+  Settings settings_;
+  Moment start_;
+  Moment now_;
+  scheduler::Scheduler scheduler_;
+  scheduler::Decisions decisions_;
+  Timers timers_;
+  Effects effects_;
+
+  std::int32_t last_application_ = 0;
+  Slab<Application> applications_;
+  absl::flat_hash_map<ApplicationId, AppRef> applications_by_id_;
+  SideTable<scheduler::Application, AppRef> applications_by_seat_;
+  std::deque<AppRef> finished_;
+  absl::flat_hash_map<std::string, Tally> tallies_;
+
+  SideTable<scheduler::Container, Container> containers_;
+  absl::flat_hash_map<ContainerId, scheduler::ContainerRef> stopping_;  // until their nodes confirm
+
+  Slab<Node> nodes_;
+  absl::flat_hash_map<NodeId, NodeRef> nodes_by_id_;
+  SideTable<scheduler::Node, NodeRef> nodes_by_seat_;
+  std::deque<NodeRef> departed_;
+  absl::flat_hash_map<NodeState, std::int64_t> node_counts_;
+  NodeNews news_;
+
+  std::vector<AppRef> touched_;  // since the last advance()
+  absl::btree_set<AppRef> waiting_;
+  absl::btree_set<AppRef> changed_applications_;
+  absl::btree_set<NodeRef> changed_nodes_;
+  Instant waiting_explained_;
+};
+
+}  // namespace heddle::cluster

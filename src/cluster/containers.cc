@@ -1,0 +1,173 @@
+// The part of Cluster that follows a container from its grant to its end.
+
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+
+using scheduler::ContainerRef;
+
+ContainerRef Cluster::find_container(const ContainerId& id) const {
+  const AppRef owner = find_live(id.attempt);
+  if (!owner) {
+    return {};
+  }
+  const auto& containers = applications_[owner].session.containers;
+  const auto found = containers.find(id.number);
+  return found == containers.end() ? ContainerRef() : found->second;
+}
+
+ContainerInfo Cluster::describe(ContainerRef container) const {
+  const Container& record = containers_[container];
+  return {.id = record.id,
+          .node = nodes_[record.node].status.address,
+          .size = scheduler_.container(container).size,
+          .priority = scheduler_.container(container).key.priority,
+          .created = record.created};
+}
+
+std::optional<ContainerInfo> Cluster::container(const ContainerId& id) const {
+  const ContainerRef found = find_container(id);
+  return found ? std::optional(describe(found)) : std::nullopt;
+}
+
+std::vector<ContainerInfo> Cluster::containers(const AttemptId& id) const {
+  std::vector<ContainerInfo> result;
+  if (const AppRef owner = find_live(id)) {
+    for (const auto& [number, container] : applications_[owner].session.containers) {
+      result.push_back(describe(container));
+    }
+  }
+  return result;
+}
+
+std::vector<Grant> Cluster::collect_grants(Application& application) {
+  Session& session = application.session;
+  const AttemptId& attempt = application.attempt().id;
+  const std::vector<ContainerRef> collected = scheduler_.collect(application.seat);
+  std::vector<Grant> grants;
+  grants.reserve(collected.size());
+  for (const ContainerRef ref : collected) {
+    const scheduler::Container& granted = scheduler_.container(ref);
+    const NodeRef node = nodes_by_seat_[granted.node];
+    const std::int64_t number = ++session.last_number;
+    containers_[ref] = {.id = {attempt, number}, .node = node, .created = now_.timestamp};
+    session.containers.emplace_hint(session.containers.end(), number, ref);
+    const std::uint32_t round = std::exchange(application.nodes[node], application.token_round);
+    grants.push_back({.number = number,
+                      .node = nodes_[node].status.address,
+                      .size = granted.size,
+                      .key = granted.key,
+                      .needs_node_token = round != application.token_round});
+  }
+  if (!grants.empty()) {
+    timers_.set(now_.instant + settings_.container_expiry,
+                LaunchDeadline{attempt, grants.front().number, grants.back().number});
+  }
+  return grants;
+}
+
+void Cluster::fire(const LaunchDeadline& timer) {
+  const AppRef owner = find_live(timer.attempt);
+  if (!owner) {
+    return;
+  }
+  std::vector<ContainerRef> unused;
+  const auto& containers = applications_[owner].session.containers;
+  for (auto entry = containers.lower_bound(timer.first_number);
+       entry != containers.end() && entry->first <= timer.last_number; ++entry) {
+    if (!containers_[entry->second].has_started) {
+      unused.push_back(entry->second);
+    }
+  }
+  // A master's own container has a timer to itself, so the attempt outlasts this loop.
+  for (const ContainerRef container : unused) {
+    abort_container(owner, container, "Container expired since it was unused");
+  }
+}
+
+Outcome<> Cluster::signal(const ContainerId& id, ContainerSignal signal,
+                          const Requester& requester) {
+  HEDDLE_TRY(find_to_modify(id.attempt.application, requester));
+  const ContainerRef container = find_container(id);
+  if (!container) {
+    return refuse(FaultKind::kContainerNotFound, "{} is not running", to_string(id));
+  }
+  order(containers_[container].node, SignalContainer{id, signal});
+  return {};
+}
+
+void Cluster::container_started(NodeRef node, const ContainerId& id) {
+  const ContainerRef container = find_container(id);
+  if (container && containers_[container].node == node) {
+    containers_[container].has_started = true;
+    return;
+  }
+  order(node, StopContainer{id});
+  const Application* application = find(id.attempt.application);
+  if (application == nullptr || !application->seat) {
+    order(node, CleanUpApplication{id.attempt.application});
+  }
+}
+
+void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_it) {
+  const ContainerId id = exit.id;
+  const ContainerRef container = find_container(id);
+  if (container && containers_[container].node == node) {
+    const AppRef owner = applications_by_seat_[scheduler_.container(container).application];
+    applications_[owner].session.containers.erase(id.number);
+    scheduler_.release(container);
+    pass_on(owner, {std::move(exit), node_keeps_it ? node : NodeRef()});
+    return;
+  }
+  const auto stopped = stopping_.find(id);
+  if (stopped != stopping_.end() && containers_[stopped->second].node == node) {
+    scheduler_.release(stopped->second);
+    stopping_.erase(stopped);
+  }
+  if (node_keeps_it) {
+    order(node, ForgetContainer{id});
+  }
+}
+
+void Cluster::container_vanished(NodeRef node, const ContainerId& id) {
+  const std::string& address = nodes_[node].status.address->rpc_address;
+  container_ended(node,
+                  {id, exit_status::kAborted,
+                   fmt::format("Container was running, but {} no longer reports it", address)},
+                  false);
+}
+
+void Cluster::abort_container(AppRef ref, ContainerRef container, std::string cause) {
+  const ContainerId id = containers_[container].id;
+  applications_[ref].session.containers.erase(id.number);
+  stop_container(container);
+  pass_on(ref, {.exit = {id, exit_status::kAborted, std::move(cause)}});
+}
+
+// Its queue gets the room back now, and its node when the node says that it is gone.
+void Cluster::stop_container(ContainerRef container) {
+  const Container& record = containers_[container];
+  scheduler_.disown(container);
+  stopping_.emplace(record.id, container);
+  order(record.node, StopContainer{record.id});
+}
+
+void Cluster::pass_on(AppRef ref, Completion completion) {
+  Application& application = applications_[ref];
+  const std::optional<MasterPlace>& master = application.attempt().master;
+  touch(ref);
+  if (master && master->number == completion.exit.id.number) {
+    acknowledge({completion});
+    master_exited(ref, completion.exit);
+  } else {
+    application.session.completed.push_back(std::move(completion));
+  }
+}
+
+void Cluster::acknowledge(const std::vector<Completion>& completions) {
+  for (const Completion& completion : completions) {
+    order(completion.reporter, ForgetContainer{completion.exit.id});
+  }
+}
+
+}  // namespace heddle::cluster

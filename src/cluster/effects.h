@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cluster/messages.h"
+
+namespace heddle::cluster {
+
+// Answered with Cluster::master_launched() or master_launch_failed().
+struct MasterLaunch {
+  AttemptId attempt;
+  std::string user;
+  Grant container;
+  std::shared_ptr<const LaunchDetails> launch;
+  Timestamp submitted;
+  Timestamp granted;
+};
+
+struct StopContainer {
+  ContainerId id;
+};
+
+// Its end has been passed on, so the node need not report it again.
+struct ForgetContainer {
+  ContainerId id;
+};
+
+struct SignalContainer {
+  ContainerId id;
+  ContainerSignal signal = ContainerSignal::kThreadDump;
+};
+
+struct CleanUpApplication {
+  ApplicationId id;
+};
+
+using Order = std::variant<StopContainer, ForgetContainer, SignalContainer, CleanUpApplication>;
+
+// For the node's next heartbeat.
+struct NodeOrder {
+  NodeRef node;
+  Order order;
+};
+
+// A line for the operator's log.
+struct Notice {
+  bool is_warning = false;
+  std::string text;
+};
+
+// What the cluster wants done. It does none of it itself.
+struct Effects {
+  std::vector<MasterLaunch> launches;
+  std::vector<NodeOrder> orders;
+  std::vector<NodeRef> departed_nodes;
+  std::vector<NodeId> forgotten_nodes;
+  std::vector<ApplicationId> forgotten_applications;
+  std::vector<Notice> notices;
+};
+
+}  // namespace heddle::cluster

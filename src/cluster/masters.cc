@@ -1,0 +1,164 @@
+// The part of Cluster that answers application masters.
+
+#include <algorithm>
+#include <cmath>
+
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+bool has_registered(const Attempt& attempt) {
+  return attempt.state == AttemptState::kRunning || attempt.state == AttemptState::kFinishing;
+}
+
+Outcome<> check_releases(const Attempt& attempt, const std::vector<ContainerId>& releases) {
+  for (const ContainerId& id : releases) {
+    if (id.attempt.application != attempt.id.application) {
+      return refuse(FaultKind::kInvalidRelease, "Cannot release {}, which does not belong to {}",
+                    to_string(id), to_string(attempt.id));
+    }
+    if (attempt.master && id == ContainerId{attempt.id, attempt.master->number}) {
+      return refuse(FaultKind::kInvalidRelease,
+                    "Cannot release {}, in which the master itself runs", to_string(id));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Outcome<AppRef> Cluster::hear_master(const AttemptId& id) {
+  const AppRef ref = find_live(id);
+  if (!ref || applications_[ref].attempt().state == AttemptState::kScheduled) {
+    return refuse(FaultKind::kAttemptNotFound, "Application attempt {} doesn't exist or has ended",
+                  to_string(id));
+  }
+  applications_[ref].session.last_heard = now_.instant;
+  touch(ref);
+  return ref;
+}
+
+Outcome<AppRef> Cluster::hear_registered_master(const AttemptId& id) {
+  const AppRef ref = HEDDLE_TRY(hear_master(id));
+  if (!has_registered(applications_[ref].attempt())) {
+    return refuse(FaultKind::kMasterNotRegistered, "The master of {} has not registered",
+                  to_string(id));
+  }
+  return ref;
+}
+
+Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
+                                                MasterRegistration registration) {
+  const AppRef ref = HEDDLE_TRY(hear_master(id));
+  Application& application = applications_[ref];
+  if (has_registered(application.attempt())) {
+    // Hadoop's client looks for these words.
+    return refuse(FaultKind::kInvalidMasterRequest, "Application Master is already registered : {}",
+                  to_string(id.application));
+  }
+  master_launched(id);
+  application.attempt().state = AttemptState::kRunning;
+  application.attempt().registration = std::move(registration);
+  application.session.news = news_.end();
+  set_state(ref, ApplicationState::kRunning);
+  return MasterWelcome{
+      .queue = application.submission.queue,
+      .maximum_allocation = maximum_allocation(scheduler_.queue_of(application.seat)),
+      .launch = application.submission.launch};
+}
+
+Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId& id,
+                                                                const AllocateRequest& request) {
+  const AppRef ref = HEDDLE_TRY(hear_registered_master(id));
+  const std::shared_ptr<const AllocateReply> last = applications_[ref].session.last_reply;
+  const std::int32_t expected = last ? last->response_id : 0;
+  if (last && next_response_id(request.response_id) == expected) {
+    return last;
+  }
+  if (request.response_id != expected) {
+    // Hadoop's client reads the expected id out of these words.
+    return refuse(FaultKind::kInvalidMasterRequest,
+                  "Invalid responseId in AllocateRequest from application attempt: {}, expect "
+                  "responseId to be {}, but get {}",
+                  to_string(id), expected, request.response_id);
+  }
+  HEDDLE_TRY(apply_request(ref, request));
+  if (last) {
+    acknowledge(last->completed);
+  }
+  place();
+  return make_reply(ref, next_response_id(expected));
+}
+
+Outcome<> Cluster::apply_request(AppRef ref, const AllocateRequest& request) {
+  Application& application = applications_[ref];
+  if (application.attempt().state == AttemptState::kFinishing) {
+    return {};
+  }
+  const scheduler::AppRef seat = application.seat;
+  HEDDLE_TRY(check_releases(application.attempt(), request.releases));
+  HEDDLE_TRY(scheduler::check_blacklist(scheduler_.application(seat).blacklist,
+                                        request.blacklist_additions));
+  if (!request.asks.empty()) {
+    HEDDLE_TRY(scheduler_.update_asks(seat, request.asks,
+                                      maximum_allocation(scheduler_.queue_of(seat)), now_.instant));
+  }
+  HEDDLE_CHECK(
+      scheduler_.update_blacklist(seat, request.blacklist_additions, request.blacklist_removals));
+  for (const ContainerId& id : request.releases) {
+    if (const scheduler::ContainerRef container = find_container(id)) {
+      abort_container(ref, container, "Container released by application");
+    }
+  }
+  application.progress = std::isnan(request.progress) ? 0 : std::clamp(request.progress, 0.F, 1.F);
+  if (!request.tracking_url.empty()) {
+    application.attempt().registration.tracking_url = request.tracking_url;
+  }
+  if (std::exchange(application.session.node_key_id, request.node_key_id) != request.node_key_id) {
+    ++application.token_round;
+  }
+  return {};
+}
+
+std::shared_ptr<const AllocateReply> Cluster::make_reply(AppRef ref, std::int32_t response_id) {
+  Application& application = applications_[ref];
+  Session& session = application.session;
+  session.last_reply = std::make_shared<const AllocateReply>(AllocateReply{
+      .attempt = application.attempt().id,
+      .user = application.user,
+      .launch = application.submission.launch,
+      .time = now_.timestamp,
+      .response_id = response_id,
+      .granted = collect_grants(application),
+      .completed = std::exchange(session.completed, {}),
+      .updated_nodes = news_.read(session.news),
+      .headroom = scheduler_.ledger().headroom(scheduler_.application(application.seat).member),
+      .cluster_nodes = static_cast<std::int32_t>(scheduler_.nodes().all().size()),
+      .priority = application.submission.priority.value_or(0)});
+  return session.last_reply;
+}
+
+Outcome<> Cluster::finish_master(const AttemptId& id, MasterFarewell farewell) {
+  const Application* known = find(id.application);
+  if (known != nullptr && known->state == ApplicationState::kFinished &&
+      known->attempt().id == id) {
+    return {};
+  }
+  const AppRef ref = HEDDLE_TRY(hear_registered_master(id));
+  conclude(ref, ApplicationState::kFinished, farewell.status, farewell.diagnostics);
+  Application& application = applications_[ref];
+  Attempt& attempt = application.attempt();
+  attempt.diagnostics = application.diagnostics;
+  attempt.registration.tracking_url = std::move(farewell.tracking_url);
+  if (application.is_unmanaged) {
+    finish_application(ref);
+  } else {
+    // It keeps its containers while it cleans up, until it exits or falls silent.
+    attempt.state = AttemptState::kFinishing;
+    scheduler_.withdraw(application.seat);
+  }
+  return {};
+}
+
+}  // namespace heddle::cluster

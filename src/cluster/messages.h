@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/slab.h"
+#include "base/time.h"
+#include "model/acl.h"
+#include "model/ids.h"
+#include "model/resources.h"
+#include "model/states.h"
+#include "scheduler/scheduler.h"
+
+// What clients, masters and nodes tell the cluster, and what it answers. All of it may cross
+// threads: what is shared never changes.
+namespace heddle::cluster {
+
+struct Node;
+using NodeRef = Handle<Node>;
+
+struct Requester {
+  Principal principal;
+  bool is_administrator = false;
+};
+
+// What the manager needs in order to start a master and sign its containers. Opaque in this room.
+struct LaunchDetails;
+
+struct Submission {
+  ApplicationId id;
+  std::string name;
+  std::string type;
+  std::string queue;
+  std::vector<std::string> tags;
+  std::optional<std::int32_t> priority;
+  std::vector<scheduler::AskRow> master_rows;  // none for an unmanaged master
+  std::int32_t attempts = 0;                   // the default, unless positive
+  std::optional<Duration> failure_window;      // older failures do not count against the attempts
+  std::optional<Duration> lifetime;
+  Acl view_acl;
+  Acl modify_acl;
+  std::shared_ptr<const LaunchDetails> launch;
+};
+
+struct NodeAddress {
+  NodeId id;
+  std::int32_t http_port = 0;
+  std::string rack;
+  std::string rpc_address;  // host:port
+  std::string http_address;
+};
+
+struct Health {
+  bool is_healthy = true;
+  std::string report;
+  Timestamp checked;
+};
+
+struct NodeStatus {
+  std::shared_ptr<const NodeAddress> address;
+  NodeState state = NodeState::kNew;
+  Health health;
+  Resources capacity;
+};
+
+struct ContainerExit {
+  ContainerId id;
+  std::int32_t status = exit_status::kInvalid;
+  std::string diagnostics;
+};
+
+// All the containers that a node has.
+struct Inventory {
+  std::vector<ContainerId> running;
+  std::vector<ContainerExit> ended;
+};
+
+struct NodeRegistration {
+  NodeId id;
+  std::int32_t http_port = 0;
+  std::string rack;
+  std::string version;
+  Resources capacity;
+  Health health;
+  Inventory containers;
+  std::vector<ApplicationId> applications;  // those that have files there
+};
+
+// What is new in a heartbeat.
+struct NodeReport {
+  Health health;
+  std::vector<ContainerId> started;
+  std::vector<ContainerExit> ended;
+  std::vector<ContainerId> vanished;  // no longer there, with no word of how they ended
+};
+
+struct MasterRegistration {
+  std::string host;
+  std::int32_t rpc_port = -1;
+  std::string tracking_url;
+};
+
+struct MasterWelcome {
+  std::string queue;
+  Resources maximum_allocation;
+  std::shared_ptr<const LaunchDetails> launch;
+};
+
+struct MasterFarewell {
+  FinalStatus status = FinalStatus::kUndefined;
+  std::string diagnostics;
+  std::string tracking_url;
+};
+
+struct AllocateRequest {
+  std::int32_t response_id = 0;
+  float progress = 0;
+  std::vector<scheduler::AskRow> asks;
+  std::vector<ContainerId> releases;
+  std::vector<std::string> blacklist_additions;
+  std::vector<std::string> blacklist_removals;
+  std::string tracking_url;
+
+  // When this changes, the node tokens that the master holds are about to go out of date.
+  std::int32_t node_key_id = 0;
+};
+
+struct Grant {
+  std::int64_t number = 0;  // within the attempt
+  std::shared_ptr<const NodeAddress> node;
+  Resources size;
+  scheduler::AskKey key;
+  bool needs_node_token = false;
+};
+
+struct Completion {
+  ContainerExit exit;
+  NodeRef reporter;  // the node that keeps it until the master has heard, if one does
+};
+
+struct AllocateReply {
+  AttemptId attempt;
+  std::string user;
+  std::shared_ptr<const LaunchDetails> launch;
+  Timestamp time;
+  std::int32_t response_id = 0;
+  std::vector<Grant> granted;
+  std::vector<Completion> completed;
+  std::vector<std::shared_ptr<const NodeStatus>> updated_nodes;
+  Resources headroom;
+  std::int32_t cluster_nodes = 0;
+  std::int32_t priority = 0;
+};
+
+// Heartbeats and allocate calls both count their replies this way.
+constexpr std::int32_t next_response_id(std::int32_t id) {
+  return static_cast<std::int32_t>((static_cast<std::uint32_t>(id) + 1) & 0x7fff'ffffU);
+}
+
+}  // namespace heddle::cluster

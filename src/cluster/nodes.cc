@@ -1,0 +1,215 @@
+// The part of Cluster that follows nodes as they come, report and go.
+
+#include <absl/container/flat_hash_set.h>
+
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+std::shared_ptr<const NodeAddress> address_of(const NodeRegistration& registration) {
+  return std::make_shared<const NodeAddress>(
+      NodeAddress{.id = registration.id,
+                  .http_port = registration.http_port,
+                  .rack = registration.rack,
+                  .rpc_address = to_string(registration.id),
+                  .http_address = to_string(NodeId{registration.id.host, registration.http_port})});
+}
+
+}  // namespace
+
+const Node* Cluster::find(const NodeId& id) const {
+  const auto found = nodes_by_id_.find(id);
+  return found == nodes_by_id_.end() ? nullptr : &nodes_[found->second];
+}
+
+std::int64_t Cluster::count_nodes(NodeState state) const {
+  const auto found = node_counts_.find(state);
+  return found == node_counts_.end() ? 0 : found->second;
+}
+
+NodeRef Cluster::register_node(const NodeRegistration& registration) {
+  const Node* known = find(registration.id);
+  const bool is_back = known != nullptr && !known->has_departed();
+  const NodeRef ref = is_back ? nodes_by_id_.at(registration.id) : add_node(registration);
+  Node& node = nodes_[ref];
+  node.status.address = address_of(registration);
+  node.status.capacity = registration.capacity;
+  node.version = registration.version;
+  touch(ref);
+  notice(false, "Node {} registered{} with {}", node.status.address->rpc_address,
+         is_back ? " again" : "",
+         scheduler_.ledger().plan().resource_types.describe(registration.capacity));
+  if (node.seat) {
+    scheduler_.resize_node(node.seat, registration.capacity);
+    reconcile(ref, registration);
+  }
+  report_node(ref, {.health = registration.health,
+                    .started = registration.containers.running,
+                    .ended = registration.containers.ended});
+  for (const ApplicationId& id : registration.applications) {
+    if (const Application* application = find(id); application != nullptr && application->seat) {
+      applications_[applications_by_id_.at(id)].nodes.try_emplace(ref);
+    } else {
+      order(ref, CleanUpApplication{id});
+    }
+  }
+  return ref;
+}
+
+NodeRef Cluster::add_node(const NodeRegistration& registration) {
+  if (find(registration.id) != nullptr) {
+    forget_node(nodes_by_id_.at(registration.id));
+  }
+  const NodeRef ref = nodes_.insert({});
+  nodes_by_id_.emplace(registration.id, ref);
+  ++node_counts_[NodeState::kNew];
+  timers_.set(now_.instant + settings_.node_expiry, NodeSilence{ref});
+  return ref;
+}
+
+// Ends the containers that a node no longer has when it registers again.
+void Cluster::reconcile(NodeRef ref, const NodeRegistration& registration) {
+  const Inventory& inventory = registration.containers;
+  absl::flat_hash_set<ContainerId> reported(inventory.running.begin(), inventory.running.end());
+  for (const ContainerExit& exit : inventory.ended) {
+    reported.insert(exit.id);
+  }
+  // One that we have not seen start may yet be started, unless the node has begun afresh.
+  const bool is_afresh = reported.empty() && registration.applications.empty();
+  for (const ContainerId& id : containers_on(nodes_[ref])) {
+    const scheduler::ContainerRef live = find_container(id);
+    const bool may_yet_start = live && !containers_[live].has_started && !is_afresh;
+    if (!reported.contains(id) && !may_yet_start) {
+      container_vanished(ref, id);
+    }
+  }
+}
+
+void Cluster::report_node(NodeRef node, NodeReport report) {
+  if (!nodes_.contains(node) || nodes_[node].has_departed()) {
+    return;
+  }
+  nodes_[node].last_heard = now_.instant;
+  // Ends first: a container that succeeded is not lost with the node's health.
+  for (ContainerExit& exit : report.ended) {
+    container_ended(node, std::move(exit), true);
+  }
+  for (const ContainerId& id : report.vanished) {
+    container_vanished(node, id);
+  }
+  set_health(node, std::move(report.health));
+  for (const ContainerId& id : report.started) {
+    container_started(node, id);
+  }
+}
+
+void Cluster::set_health(NodeRef ref, Health health) {
+  Node& node = nodes_[ref];
+  const NodeState before = node.status.state;
+  const NodeState state = health.is_healthy ? NodeState::kRunning : NodeState::kUnhealthy;
+  node.status.health = std::move(health);
+  touch(ref);
+  if (state == before) {
+    return;
+  }
+  const NodeAddress& address = *node.status.address;
+  if (state == NodeState::kUnhealthy) {
+    notice(true, "Node {} is unhealthy: {}", address.rpc_address, node.status.health.report);
+    for (const ContainerId& id : containers_on(node)) {
+      order(ref, StopContainer{id});
+    }
+    unseat_node(ref);
+  } else {
+    if (before == NodeState::kUnhealthy) {
+      notice(false, "Node {} is healthy again", address.rpc_address);
+    }
+    node.seat = scheduler_.add_node({address.id.host, address.rack, node.status.capacity});
+    nodes_by_seat_[node.seat] = ref;
+  }
+  set_state(ref, state);
+}
+
+void Cluster::remove_node(NodeRef node, NodeState state) {
+  if (!nodes_.contains(node) || nodes_[node].has_departed()) {
+    return;
+  }
+  notice(state != NodeState::kShutdown, "Node {} is {}", nodes_[node].status.address->rpc_address,
+         to_string(state));
+  set_state(node, state);
+  unseat_node(node);
+  effects_.departed_nodes.push_back(node);
+  departed_.push_back(node);
+  if (departed_.size() > settings_.departed_nodes) {
+    if (nodes_.contains(departed_.front())) {
+      forget_node(departed_.front());
+    }
+    departed_.pop_front();
+  }
+}
+
+void Cluster::fire(const NodeSilence& timer) {
+  if (!nodes_.contains(timer.node)) {
+    return;
+  }
+  // Its last heartbeat may be later than the last that we were told of.
+  const Instant due =
+      nodes_[timer.node].last_heard + settings_.node_expiry + settings_.quiet_report_interval();
+  if (now_.instant < due) {
+    timers_.set(due, timer);
+  } else {
+    remove_node(timer.node, NodeState::kLost);
+  }
+}
+
+void Cluster::set_state(NodeRef ref, NodeState state) {
+  NodeStatus& status = nodes_[ref].status;
+  --node_counts_[status.state];
+  ++node_counts_[state];
+  status.state = state;
+  if (scheduler_.ledger().account(scheduler::kRootQueue).applications > 0) {
+    news_.add(status, now_.instant);
+  }
+  touch(ref);
+}
+
+// Those that a master has been told of, whether they are live or being stopped.
+std::vector<ContainerId> Cluster::containers_on(const Node& node) const {
+  std::vector<ContainerId> ids;
+  if (node.seat) {
+    for (const scheduler::ContainerRef container : scheduler_.nodes().all()[node.seat].containers) {
+      if (!scheduler_.container(container).ask) {
+        ids.push_back(containers_[container].id);
+      }
+    }
+  }
+  return ids;
+}
+
+void Cluster::unseat_node(NodeRef ref) {
+  for (const ContainerId& id : containers_on(nodes_[ref])) {
+    container_ended(ref, {id, exit_status::kAborted, "Container released on a *lost* node"}, false);
+  }
+  if (const scheduler::NodeRef seat = std::exchange(nodes_[ref].seat, {})) {
+    for (const scheduler::ContainerRef lost : scheduler_.nodes().all()[seat].containers) {
+      touch(applications_by_seat_[scheduler_.container(lost).application]);
+    }
+    scheduler_.remove_node(seat, now_.instant);
+  }
+}
+
+void Cluster::forget_node(NodeRef ref) {
+  effects_.forgotten_nodes.push_back(nodes_[ref].status.address->id);
+  changed_nodes_.erase(ref);
+  --node_counts_[nodes_[ref].status.state];
+  nodes_by_id_.erase(nodes_[ref].status.address->id);
+  nodes_.erase(ref);
+}
+
+void Cluster::order(NodeRef node, const Order& order) {
+  if (nodes_.contains(node) && !nodes_[node].has_departed()) {
+    effects_.orders.push_back({node, order});
+  }
+}
+
+}  // namespace heddle::cluster

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/messages.h"
+#include "cluster/node_news.h"
+#include "scheduler/refs.h"
+
+namespace heddle::cluster {
+
+struct Node {
+  NodeStatus status;
+  std::string version;
+  Instant last_heard;
+  scheduler::NodeRef seat;  // while it is usable
+  bool is_changed = false;
+
+  [[nodiscard]] bool has_departed() const {
+    return status.state > NodeState::kUnhealthy && status.state != NodeState::kDecommissioning;
+  }
+};
+
+// A container that its master has been told of.
+struct Container {
+  ContainerId id;
+  NodeRef node;
+  Timestamp created;
+  bool has_started = false;
+};
+
+struct MasterPlace {
+  std::int64_t number = 0;
+  std::shared_ptr<const NodeAddress> node;
+};
+
+struct Attempt {
+  AttemptId id;
+  AttemptState state = AttemptState::kNew;
+  Timestamp started;
+  Timestamp finished;
+  std::string diagnostics;
+  std::optional<MasterPlace> master;
+  MasterRegistration registration;
+  bool counts_as_failure = false;
+};
+
+// The dealings with the current attempt's master.
+struct Session {
+  absl::btree_map<std::int64_t, scheduler::ContainerRef> containers;
+  std::int64_t last_number = 0;
+  std::vector<Completion> completed;  // for the next reply
+  std::shared_ptr<const AllocateReply> last_reply;
+  Instant last_heard;
+  NodeNews::Cursor news = 0;
+  std::int32_t node_key_id = 0;
+};
+
+// Resources times the seconds for which they were held.
+class Meter {
+ public:
+  // From now on, `held` is what is held.
+  void update(const Resources& held, Timestamp now);
+
+  [[nodiscard]] Resources total() const;
+  [[nodiscard]] Timestamp updated() const { return updated_; }
+
+ private:
+  std::array<double, kMaxResourceTypes> total_{};
+  Resources held_;
+  Timestamp updated_;
+};
+
+struct Application {
+  Submission submission;  // its queue is the full path, and its priority and attempts are settled
+  std::string user;
+  bool is_unmanaged = false;
+  ApplicationState state = ApplicationState::kNew;
+  FinalStatus final_status = FinalStatus::kUndefined;
+  float progress = 0;
+  std::string diagnostics;
+  Timestamp submitted;
+  Timestamp launched;
+  Timestamp finished;
+  Meter meter;
+  std::vector<Attempt> attempts;  // the latest ones, and the current one last
+
+  // These are emptied when it ends. It shows as FINISHED earlier, while its master exits.
+  scheduler::AppRef seat;
+  Session session;
+  absl::btree_set<std::string> hosts_that_failed_it;
+
+  // The nodes that may have its files, with the round of node tokens in which the master got one.
+  absl::flat_hash_map<NodeRef, std::uint32_t> nodes;
+  std::uint32_t token_round = 0;
+
+  bool is_touched = false;
+
+  [[nodiscard]] const ApplicationId& id() const { return submission.id; }
+  Attempt& attempt() { return attempts.back(); }
+  [[nodiscard]] const Attempt& attempt() const { return attempts.back(); }
+};
+
+using AppRef = Handle<Application>;
+
+// A queue's applications by state. Those that have ended count since the manager started.
+class Tally {
+ public:
+  std::int64_t& operator[](ApplicationState state) { return counts_[index(state)]; }
+  std::int64_t operator[](ApplicationState state) const { return counts_[index(state)]; }
+
+ private:
+  static constexpr std::size_t index(ApplicationState state) {
+    return static_cast<std::size_t>(state);
+  }
+
+  std::array<std::int64_t, static_cast<std::size_t>(ApplicationState::kKilled) + 1> counts_{};
+};
+
+}  // namespace heddle::cluster

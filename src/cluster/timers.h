@@ -1,0 +1,56 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "base/time.h"
+#include "cluster/messages.h"
+
+namespace heddle::cluster {
+
+struct NodeSilence {
+  NodeRef node;
+};
+
+struct MasterSilence {
+  AttemptId attempt;
+};
+
+// One for all the containers of a reply.
+struct LaunchDeadline {
+  AttemptId attempt;
+  std::int64_t first_number = 0;
+  std::int64_t last_number = 0;
+};
+
+struct LifetimeEnd {
+  ApplicationId application;
+};
+
+using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd>;
+
+// Timers are never moved or cancelled. Each looks, when it fires, at whether its reason still
+// holds, so a heartbeat costs nothing here.
+class Timers {
+ public:
+  void set(Instant due, const Timer& timer) { timers_.emplace(due, timer); }
+
+  std::optional<Timer> take_due(Instant now) {
+    if (timers_.empty() || timers_.begin()->first > now) {
+      return std::nullopt;
+    }
+    return timers_.extract(timers_.begin()).mapped();
+  }
+
+  [[nodiscard]] std::optional<Instant> next_deadline() const {
+    return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first);
+  }
+
+ private:
+  absl::btree_multimap<Instant, Timer> timers_;
+};
+
+}  // namespace heddle::cluster
