@@ -21,15 +21,21 @@ constexpr std::size_t kMaxScriptOutput = std::size_t{4} << 20;
 constexpr std::size_t kMaxScriptComplaint = 2000;
 
 // Runs the scripts that are its arguments, and then prints the environment. bin/yarn exports the
-// folders whether or not the scripts do.
-constexpr const char* kSourceScripts = R"(
+// folders whether or not the scripts do. A script saved on Windows is run from a clean copy.
+constexpr const char* kSourceScripts = R"sh(
 for heddle_script; do
-  "$BASH" -n "$heddle_script" || exit
-  . "$heddle_script" >&2
+  if LC_ALL=C command -p grep -q -e $'\r$' -e $'^\xef\xbb\xbf' "$heddle_script"; then
+    heddle_text=$(LC_ALL=C command -p sed -e '1s/^\xef\xbb\xbf//' -e 's/\r$//' "$heddle_script")
+    "$BASH" -n -c "$heddle_text" "$heddle_script" || exit
+    . /dev/stdin <<<"$heddle_text" >&2
+  else
+    "$BASH" -n "$heddle_script" || exit
+    . "$heddle_script" >&2
+  fi
 done
 export JAVA_HOME HADOOP_{,COMMON_,HDFS_,YARN_,MAPRED_}HOME {HADOOP,YARN}_{LOG_DIR,OPTS}
 command -p env -0
-)";
+)sh";
 
 void add_variable(Environment& environment, std::string_view assignment) {
   if (const std::size_t equals = assignment.find('='); equals != std::string_view::npos) {
@@ -176,13 +182,6 @@ void run_scripts_of(const std::filesystem::path& folder, Environment& environmen
   } else {
     const std::string file = scripts.size() == 1 ? scripts[0] : scripts[0] + " or yarn-env.sh";
     problems.push_back({{.file = file}, changed.error().message});
-  }
-  for (const auto& [name, value] : environment) {
-    if (value.ends_with('\r')) {
-      problems.push_back({{.key = name, .file = folder / "*-env.sh"},
-                          "the value ends in a carriage return: save the script with Unix line "
-                          "ends"});
-    }
   }
 }
 

@@ -185,11 +185,15 @@ std::string own_or_global_key(Site& site, const QueueSpec& leaf, std::string_vie
 
 void read_leaf_limits(Site& site, QueueSpec& leaf) {
   const std::string factor_key = own_or_global_key(site, leaf, "user-limit-factor");
+  const std::string factor_text = site.text(factor_key, "1");
+  const Ratio factor = parse_ratio(factor_text).value_or(Ratio::whole(-2));
   leaf.user_limit_factor = {std::nullopt, site.origin(factor_key)};
-  if (parse_ratio(site.text(factor_key, "1")).value_or(Ratio{}) != Ratio::whole(-1)) {
-    const Ratio any{std::numeric_limits<std::int64_t>::max()};
-    leaf.user_limit_factor.value =
-        std::min(site.ratio(factor_key, Ratio::whole(), any), kLargestFactor);
+  if (factor >= Ratio{}) {
+    leaf.user_limit_factor.value = std::min(factor, kLargestFactor);
+  } else if (factor != Ratio::whole(-1)) {
+    site.reject(factor_key,
+                fmt::format("\"{}\" is not a factor: write a number from 0 up, or -1 for no limit",
+                            factor_text));
   }
 
   const std::string share_key = own_or_global_key(site, leaf, "maximum-am-resource-percent");
