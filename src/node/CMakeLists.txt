@@ -1,0 +1,29 @@
+find_package(Boost REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+heddle_room(node
+  ROOMS access config protocol rpc web model
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json
+  EXCLUDE "/src/node/(supervisor|localizer)/")
+
+# The node finds these two programs beside the running executable.
+function(heddle_node_program name)
+  add_executable(${name} ${ARGN} system/identity.cc)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${name} PRIVATE ${HEDDLE_WARNINGS})
+  add_dependencies(heddle_node ${name})
+endfunction()
+
+heddle_node_program(heddle-supervisor supervisor/main.cc system/process_table.cc)
+# Every container waits for it to load, so it loads the C library and no other.
+target_link_options(heddle-supervisor PRIVATE -static-libstdc++ -static-libgcc)
+
+heddle_node_program(heddle-localizer localizer/main.cc localizer/unpack.cc system/folder.cc)
+target_link_libraries(heddle-localizer PRIVATE heddle_base LibArchive::LibArchive)
+
+if(TARGET node_test)
+  target_compile_definitions(node_test PRIVATE
+    HEDDLE_SUPERVISOR="$<TARGET_FILE:heddle-supervisor>"
+    HEDDLE_LOCALIZER="$<TARGET_FILE:heddle-localizer>")
+  target_link_libraries(node_test PRIVATE LibArchive::LibArchive)
+endif()

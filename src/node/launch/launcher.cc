@@ -1,0 +1,123 @@
+#include "node/launch/launcher.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+
+#include "node/system/process_table.h"
+
+namespace heddle::node {
+namespace {
+
+constexpr const char* kCredentialsName = "container_tokens";
+
+// A process that is stuck in the kernel must not hold a thread for ever.
+constexpr int kMostKillRounds = 100;
+
+Result<> make_link(const Folder& work, const Link& link) {
+  std::optional<Folder> parent;
+  for (const Path& part : link.name.parent_path()) {
+    parent = HEDDLE_TRY((parent ? *parent : work).make(part, 0700));
+  }
+  return (parent ? *parent : work).link(link.name.filename(), link.target);
+}
+
+// The one that <LOG_DIR> names comes first.
+Result<std::vector<Folder>> make_log_folders(const Disks& disks, const ContainerId& id,
+                                             const Identity& owner) {
+  std::vector<Folder> folders;
+  for (std::size_t step = 0; step < disks.logs().size(); ++step) {
+    const std::size_t disk = (disks.log_disk(id) + step) % disks.logs().size();
+    folders.push_back(HEDDLE_TRY(disks.make_logs(disk, id, owner)));
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
+    const ContainerId& id, const Tenant& tenant, const Path& work,
+    const std::vector<Folder>& logs) const {
+  std::vector<std::string> application_paths;
+  std::vector<std::string> user_paths;
+  for (std::size_t disk = 0; disk < disks_.local().size(); ++disk) {
+    application_paths.push_back(disks_.application_path(disk, tenant));
+    user_paths.push_back(disks_.user_path(disk, tenant.user) / "");
+  }
+  std::vector<std::string> log_paths(logs.size());
+  std::ranges::transform(logs, log_paths.begin(), &Folder::path);
+  return {{"HADOOP_TOKEN_FILE_LOCATION", work / kCredentialsName},
+          {"CONTAINER_ID", to_string(id)},
+          {"NM_PORT", std::to_string(node_.id.port)},
+          {"NM_HOST", node_.id.host},
+          {"NM_HTTP_PORT", std::to_string(node_.http_port)},
+          {"LOCAL_DIRS", fmt::to_string(fmt::join(application_paths, ","))},
+          {"LOCAL_USER_DIRS", fmt::to_string(fmt::join(user_paths, ","))},
+          {"LOG_DIRS", fmt::to_string(fmt::join(log_paths, ","))},
+          {"USER", tenant.user},
+          {"LOGNAME", tenant.user},
+          {"HOME", settings_.home},
+          {"PWD", work},
+          {"HEDDLE_BIN", programs_.heddle}};
+}
+
+Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
+                               const LaunchContext& context, const std::vector<Link>& links) const {
+  const std::size_t disk = disks_.local_disk(id);
+  const Path record = HEDDLE_TRY(disks_.own(disk)).path() / (to_string(id) + kRecordSuffix);
+  const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
+  const std::vector<Folder> logs = HEDDLE_TRY(make_log_folders(disks_, id, tenant.identity));
+
+  std::optional<ActingAs> user(tenant.identity);
+  const Folder work = HEDDLE_TRY(application.make(to_string(id), 0700));
+  const std::string script =
+      launch_script({.command = context.command,
+                     .environment = context.environment,
+                     .node_variables = node_variables(id, tenant, work.path(), logs),
+                     .log_folder = logs.front().path(),
+                     .links = links},
+                    settings_.environment);
+  HEDDLE_TRY(work.write(kScriptName, script, 0700));
+  HEDDLE_TRY(work.write(kCredentialsName, context.credentials, 0600));
+  HEDDLE_TRY(work.make("tmp", 0700));
+  for (const Link& link : links) {
+    HEDDLE_TRY(make_link(work, link));
+  }
+  if (settings_.copy_script_to_logs) {
+    HEDDLE_TRY(logs.front().write(kScriptName, script, 0640));
+  }
+  const UniqueFd output = HEDDLE_TRY(logs.front().create(kScriptOutput, 0640));
+  const UniqueFd errors = HEDDLE_TRY(logs.front().create(kScriptErrors, 0640));
+  user.reset();
+
+  return Child::start(
+      {programs_.supervisor, record, to_string(tenant.identity),
+       std::to_string(settings_.grace.count()), "/bin/bash", work.path() / kScriptName},
+      work, output, errors);
+}
+
+ChildExit Launcher::collect(Child supervisor) {
+  // Until the supervisor is reaped, its id names its session and no other.
+  bool any_left = supervisor.peek().signal != 0;
+  for (int round = 0; any_left && round < kMostKillRounds; ++round) {
+    any_left = false;
+    for (const ProcessRow& process : processes_under(supervisor.pid())) {
+      send_signal(process, SIGKILL);
+      any_left = any_left || !process.is_zombie;
+    }
+  }
+  return supervisor.reap();
+}
+
+Result<> Launcher::clean_up(const ContainerId& id, const Tenant& tenant) const {
+  const std::size_t disk = disks_.local_disk(id);
+  HEDDLE_TRY(HEDDLE_TRY(disks_.own(disk)).remove(to_string(id) + kRecordSuffix));
+  const Result<Folder> application = disks_.application(disk, tenant);
+  const ActingAs user(tenant.identity);
+  // Someone may have removed the application's folder already.
+  return application ? application->remove(to_string(id)) : Result<>();
+}
+
+}  // namespace heddle::node

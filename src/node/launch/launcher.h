@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "model/ids.h"
+#include "node/launch/programs.h"
+#include "node/launch/script.h"
+#include "node/localization/resource.h"
+#include "node/storage/disks.h"
+#include "node/system/child.h"
+
+namespace heddle::node {
+
+// What an application wants run in a container.
+struct LaunchContext {
+  std::vector<std::string> command;
+  Environment environment;
+  std::map<Path, Resource> resources;  // by link name
+  std::string credentials;             // the bytes of container_tokens
+};
+
+struct LaunchSettings {
+  SiteEnvironment environment;
+  std::string home = "/home/";
+  Duration grace{250};  // between SIGTERM and SIGKILL
+  bool copy_script_to_logs = true;
+};
+
+// How others find the node.
+struct NodeAddress {
+  NodeId id;
+  std::uint16_t http_port = 0;
+};
+
+// Makes a container's files and starts its supervisor. Any thread may call it, and it blocks.
+class Launcher {
+ public:
+  Launcher(const Disks& disks, const Programs& programs, LaunchSettings settings,
+           const NodeAddress& node)
+      : disks_(disks), programs_(programs), settings_(std::move(settings)), node_(node) {}
+
+  [[nodiscard]] Result<Child> launch(const ContainerId& id, const Tenant& tenant,
+                                     const LaunchContext& context,
+                                     const std::vector<Link>& links) const;
+
+  // Waits for the supervisor to exit. If it was killed, this kills what it left.
+  static ChildExit collect(Child supervisor);
+
+  // Removes what launch() made, except for the logs.
+  [[nodiscard]] Result<> clean_up(const ContainerId& id, const Tenant& tenant) const;
+
+ private:
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> node_variables(
+      const ContainerId& id, const Tenant& tenant, const Path& work,
+      const std::vector<Folder>& logs) const;
+
+  const Disks& disks_;
+  const Programs& programs_;
+  LaunchSettings settings_;
+  const NodeAddress& node_;
+};
+
+}  // namespace heddle::node

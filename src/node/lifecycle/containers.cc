@@ -1,0 +1,316 @@
+#include "node/lifecycle/containers.h"
+
+#include <csignal>
+#include <limits>
+
+#include "base/log.h"
+#include "node/supervisor/contract.h"
+
+namespace heddle::node {
+namespace {
+
+Ending node_is_closing() {
+  return {exit_status::kAborted, "Container killed because its node is shutting down."};
+}
+
+Ending application_is_over() {
+  return {exit_status::kKilledAfterApplicationEnded,
+          "Container killed because its application has finished."};
+}
+
+Ending failed_start(const Error& cause) { return {exit_status::kInvalid, cause.message}; }
+
+std::string describe_failure(const ChildExit& exit) {
+  if (exit.signal != 0) {
+    return fmt::format("The container's supervisor was killed by signal {}.", exit.signal);
+  }
+  return fmt::format("Container exited with a non-zero exit code {}.", exit.code);
+}
+
+ContainerReport final_report(Grant grant, Ending ending) {
+  return {std::move(grant), ContainerState::kComplete, ending.exit_status,
+          std::move(ending.diagnostics)};
+}
+
+int number_of(ContainerSignal signal) {
+  switch (signal) {
+    case ContainerSignal::kThreadDump: return SIGQUIT;
+    case ContainerSignal::kGracefulShutdown: return SIGTERM;
+    case ContainerSignal::kForcefulShutdown: return SIGKILL;
+  }
+  std::unreachable();
+}
+
+}  // namespace
+
+Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
+  const ContainerId id = grant.id;
+  // The token's expiry was checked a moment ago, so it is remembered for a little longer.
+  const Timestamp long_expired = now - std::chrono::minutes(1);
+  while (!used_grants_.empty() && used_grants_.begin()->first < long_expired) {
+    used_grants_.erase(used_grants_.begin());
+  }
+  if (has_known(id) || !used_grants_.emplace(grant.expires, id).second) {
+    return refuse(FaultKind::kRefused, "Attempt to relaunch the same container with id {}.",
+                  to_string(id));
+  }
+  const auto known = applications_.find(id.attempt.application);
+  if (is_closing_ || (known != applications_.end() && known->second.is_finishing)) {
+    // A refusal would count as a failure of the application's own.
+    listener_.container_ended(
+        final_report(std::move(grant), is_closing_ ? node_is_closing() : application_is_over()));
+    return {};
+  }
+  log::debug("Starting {} for {}", to_string(id), grant.user);
+  ++applications_[id.attempt.application].busy;
+  Container& container = live_[id];
+  container.report.grant = std::move(grant);
+  container.context = std::move(context);
+  prepare(container);
+  return {};
+}
+
+void Containers::prepare(Container& container) {
+  const Grant& grant = container.report.grant;
+  auto work = [this, application = grant.id.attempt.application, user = grant.user,
+               tenant = application_of(container).tenant]() mutable -> Result<Tenant> {
+    if (!tenant) {
+      tenant = Tenant{application, user, HEDDLE_TRY(tools_.users.identity_of(user))};
+    }
+    HEDDLE_TRY(tools_.disks.make_application(*tenant));
+    return *tenant;
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Result<Tenant> tenant) { localize(container, std::move(tenant)); });
+}
+
+void Containers::localize(Container& container, Result<Tenant> tenant) {
+  if (!tenant) {
+    end(container, failed_start(tenant.error()));
+    return;
+  }
+  Application& application = application_of(container);
+  if (!application.tenant) {
+    log::info("{} of {} has come to this node", to_string(tenant->application), tenant->user);
+    tools_.logs.open(*tenant);
+    application.tenant = std::move(*tenant);
+  }
+  if (container.stop_reason) {
+    end(container, *container.stop_reason);
+    return;
+  }
+  container.is_localizing = true;
+  tools_.cache.acquire(
+      container.report.grant.id, *application.tenant,
+      std::exchange(container.context.resources, {}),
+      [this, &container](Result<std::vector<Link>> links) { launch(container, std::move(links)); });
+}
+
+void Containers::launch(Container& container, Result<std::vector<Link>> links) {
+  container.is_localizing = false;
+  if (!links) {
+    end(container, failed_start(links.error()));
+    return;
+  }
+  auto work = [this, id = container.report.grant.id, tenant = *application_of(container).tenant,
+               context = std::move(container.context), ready = std::move(*links)] {
+    return tools_.launcher.launch(id, tenant, context, ready);
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Result<Child> supervisor) { run(container, std::move(supervisor)); });
+}
+
+void Containers::run(Container& container, Result<Child> supervisor) {
+  if (!supervisor) {
+    end(container, failed_start({"Cannot launch the container: " + supervisor.error().message}));
+    return;
+  }
+  container.supervisor = std::move(*supervisor);
+  if (container.stop_reason) {
+    container.supervisor->signal(supervisor::kStopSignal);
+  }
+  tools_.threads.owner.when_readable(container.supervisor->exited(),
+                                     [this, &container] { collect(container); });
+}
+
+void Containers::collect(Container& container) {
+  // A stop that comes from here on did not cause the exit, and changes nothing.
+  auto work = [this, id = container.report.grant.id, tenant = *application_of(container).tenant,
+               supervisor = *std::exchange(container.supervisor, {}),
+               reason = container.stop_reason]() mutable -> Ending {
+    const ChildExit exit = Launcher::collect(std::move(supervisor));
+    if (reason) {
+      return {reason->exit_status, fmt::format("{}\nContainer killed on request. Exit code is {}",
+                                               reason->diagnostics, exit.code)};
+    }
+    if (exit.code != 0) {
+      return {exit.code, describe_failure(exit) + tools_.logs.error_tails(tenant, id)};
+    }
+    return {exit_status::kSuccess, ""};
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Ending ending) { end(container, std::move(ending)); });
+}
+
+void Containers::end(Container& container, Ending ending) {
+  Application& application = application_of(container);
+  const ContainerId id = container.report.grant.id;
+  if (ending.exit_status == exit_status::kInvalid) {
+    log::info("{} could not start: {}", to_string(id), ending.diagnostics);
+  } else {
+    log::debug("{} ended with status {}", to_string(id), ending.exit_status);
+  }
+  application.ended[id] = final_report(std::move(container.report.grant), std::move(ending));
+  live_.erase(id);
+  listener_.container_ended(application.ended[id]);
+  tools_.cache.release(id);
+
+  auto clean_up = [this, id, tenant = application.tenant] {
+    if (tenant) {
+      warn_if_failed(tools_.launcher.clean_up(id, *tenant));
+    }
+  };
+  tools_.threads.deleter.run(std::move(clean_up), tools_.threads.owner, [this, id, &application] {
+    --application.busy;
+    remove_if_done(id.attempt.application);
+  });
+}
+
+void Containers::stop(const ContainerId& id, Ending reason) {
+  const auto found = live_.find(id);
+  if (found == live_.end() || found->second.stop_reason) {
+    return;
+  }
+  Container& container = found->second;
+  container.stop_reason = std::move(reason);
+  if (container.supervisor) {
+    container.supervisor->signal(supervisor::kStopSignal);
+  } else if (container.is_localizing) {
+    end(container, *container.stop_reason);
+  }
+}
+
+void Containers::stop_all(const Ending& reason) {
+  // Stopping may erase.
+  for (auto next = live_.begin(); next != live_.end();) {
+    const ContainerId id = (next++)->first;
+    stop(id, reason);
+  }
+}
+
+void Containers::signal(const ContainerId& id, ContainerSignal signal) {
+  if (const auto found = live_.find(id); found != live_.end() && found->second.supervisor) {
+    found->second.supervisor->signal(supervisor::relay_signal(), number_of(signal));
+  }
+}
+
+void Containers::forget(const ContainerId& id) {
+  const auto found = applications_.find(id.attempt.application);
+  if (found != applications_.end() && found->second.ended.erase(id) > 0) {
+    found->second.forgotten.insert(id);
+  }
+}
+
+void Containers::finish(const ApplicationId& id) {
+  const auto found = applications_.find(id);
+  if (found == applications_.end() || std::exchange(found->second.is_finishing, true)) {
+    return;
+  }
+  auto next = live_.lower_bound({{id, std::numeric_limits<std::int32_t>::min()}, 0});
+  while (next != live_.end() && next->first.attempt.application == id) {
+    const ContainerId container = (next++)->first;
+    stop(container, application_is_over());
+  }
+  remove_if_done(id);
+}
+
+void Containers::remove_if_done(const ApplicationId& id) {
+  const Application& application = applications_.at(id);
+  if (!application.is_finishing || application.busy > 0) {
+    return;
+  }
+  tools_.cache.forget(id);
+  auto remove = [this, tenant = application.tenant] {
+    if (tenant) {
+      warn_if_failed(tools_.disks.remove_application(*tenant));
+      tools_.logs.close(tenant->application);
+      log::info("{} has left this node", to_string(tenant->application));
+    }
+  };
+  tools_.threads.deleter.run(std::move(remove), tools_.threads.owner, [this, id] {
+    applications_.erase(id);
+    listener_.application_removed(id);
+    if (closed_ && applications_.empty()) {
+      std::exchange(closed_, nullptr)();
+    }
+  });
+}
+
+void Containers::close(std::move_only_function<void()> done) {
+  is_closing_ = true;
+  if (applications_.empty()) {
+    done();
+    return;
+  }
+  closed_ = std::move(done);
+  stop_all(node_is_closing());
+  for (const ApplicationId& id : applications()) {
+    finish(id);
+  }
+}
+
+bool Containers::has_known(const ContainerId& id) const {
+  const auto found = applications_.find(id.attempt.application);
+  return found != applications_.end() &&
+         (find(id) != nullptr || found->second.forgotten.contains(id));
+}
+
+const ContainerReport* Containers::find(const ContainerId& id) const {
+  if (const auto found = live_.find(id); found != live_.end()) {
+    return &found->second.report;
+  }
+  const auto application = applications_.find(id.attempt.application);
+  if (application == applications_.end()) {
+    return nullptr;
+  }
+  const auto found = application->second.ended.find(id);
+  return found == application->second.ended.end() ? nullptr : &found->second;
+}
+
+std::vector<const ContainerReport*> Containers::live() const {
+  std::vector<const ContainerReport*> reports;
+  reports.reserve(live_.size());
+  for (const auto& [id, container] : live_) {
+    reports.push_back(&container.report);
+  }
+  return reports;
+}
+
+std::vector<const ContainerReport*> Containers::ended() const {
+  std::vector<const ContainerReport*> reports;
+  for (const auto& [application_id, application] : applications_) {
+    for (const auto& [id, report] : application.ended) {
+      reports.push_back(&report);
+    }
+  }
+  return reports;
+}
+
+std::vector<ApplicationId> Containers::applications() const {
+  std::vector<ApplicationId> ids;
+  for (const auto& [id, application] : applications_) {
+    if (!application.is_finishing) {
+      ids.push_back(id);
+    }
+  }
+  return ids;
+}
+
+Containers::Application& Containers::application_of(const Container& container) {
+  return applications_.at(container.report.grant.id.attempt.application);
+}
+
+}  // namespace heddle::node

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "model/fault.h"
+#include "node/launch/launcher.h"
+#include "node/launch/users.h"
+#include "node/lifecycle/container.h"
+#include "node/localization/cache.h"
+#include "node/logs/logs.h"
+#include "node/system/threads.h"
+
+namespace heddle::node {
+
+// Takes each container through its life, and cleans up after it and after its application:
+//
+//   prepare (account, folders) -> localize -> launch -> run -> collect -> end
+//
+// For the owner thread only. A step that blocks runs on a worker, and its result comes back here.
+class Containers {
+ public:
+  struct Tools {
+    Threads& threads;
+    const Disks& disks;
+    const Users& users;
+    const Launcher& launcher;
+    Cache& cache;
+    Logs& logs;
+  };
+
+  struct Listener {
+    std::function<void(const ContainerReport&)> container_ended;
+    std::function<void(const ApplicationId&)> application_removed;
+  };
+
+  Containers(Tools tools, Listener listener) : tools_(tools), listener_(std::move(listener)) {}
+
+  // Refuses a grant that has been used. Any later failure is the container's ending.
+  Outcome<> start(Grant grant, LaunchContext context, Timestamp now);
+
+  // The first reason given is the one kept. A container that is not live is left alone.
+  void stop(const ContainerId& id, Ending reason);
+  void stop_all(const Ending& reason);
+
+  // Does nothing unless the container's program is running.
+  void signal(const ContainerId& id, ContainerSignal signal);
+
+  // The manager no longer needs to be told of it.
+  void forget(const ContainerId& id);
+
+  // Stops its containers, and then removes its files.
+  void finish(const ApplicationId& id);
+
+  // Finishes every application, and starts no more containers. `done` runs when all is removed.
+  void close(std::move_only_function<void()> done);
+
+  // Whether it was started here, and its application has not been removed since.
+  [[nodiscard]] bool has_known(const ContainerId& id) const;
+
+  // Null once it has been forgotten.
+  [[nodiscard]] const ContainerReport* find(const ContainerId& id) const;
+
+  [[nodiscard]] std::vector<const ContainerReport*> live() const;
+  [[nodiscard]] std::vector<const ContainerReport*> ended() const;
+  [[nodiscard]] std::vector<ApplicationId> applications() const;  // those not finishing
+
+ private:
+  struct Container {
+    ContainerReport report;
+    LaunchContext context;  // until it is launched
+    bool is_localizing = false;
+    std::optional<Child> supervisor;
+    std::optional<Ending> stop_reason;
+  };
+
+  struct Application {
+    std::optional<Tenant> tenant;  // once a container has been prepared
+    std::size_t busy = 0;          // containers that are live, or whose files are still there
+    std::map<ContainerId, ContainerReport> ended;
+    absl::btree_set<ContainerId> forgotten;
+    bool is_finishing = false;
+  };
+
+  void prepare(Container& container);
+  void localize(Container& container, Result<Tenant> tenant);
+  void launch(Container& container, Result<std::vector<Link>> links);
+  void run(Container& container, Result<Child> supervisor);
+  void collect(Container& container);
+  void end(Container& container, Ending ending);
+  void remove_if_done(const ApplicationId& id);
+
+  Application& application_of(const Container& container);
+
+  Tools tools_;
+  Listener listener_;
+
+  // Only end() erases, and no step of that container is under way then. So steps hold references.
+  std::map<ContainerId, Container> live_;
+  std::map<ApplicationId, Application> applications_;
+
+  // Kept until their tokens expire, which may be after their application has gone.
+  absl::btree_set<std::pair<Timestamp, ContainerId>> used_grants_;
+
+  bool is_closing_ = false;
+  std::move_only_function<void()> closed_;
+};
+
+}  // namespace heddle::node

@@ -1,0 +1,192 @@
+#include "node/localization/cache.h"
+
+#include <csignal>
+
+#include "base/log.h"
+
+namespace heddle::node {
+namespace {
+
+std::string sharers_of(Visibility visibility, const Tenant& tenant) {
+  switch (visibility) {
+    case Visibility::kPublic: return "";
+    case Visibility::kPrivate: return fmt::format("{}/{}", tenant.user, tenant.identity.uid);
+    case Visibility::kApplication: return to_string(tenant.application);
+  }
+  std::unreachable();
+}
+
+// Someone may have cleaned the disk under us.
+bool is_still_there(const Stored& stored) {
+  struct stat entry{};
+  return lstat(stored.path.c_str(), &entry) == 0;
+}
+
+}  // namespace
+
+void Cache::acquire(const ContainerId& container, const Tenant& tenant,
+                    const std::map<Path, Resource>& wanted, Done done) {
+  Claim& claim = claims_[container];
+  claim.done = std::move(done);
+  claim.missing = 1;  // until every resource has been counted
+  for (const auto& [name, resource] : wanted) {
+    const EntryPtr entry = find_or_order(resource, tenant);
+    idle_.erase(std::exchange(entry->released, 0));
+    if (entry->holders.insert(container).second && !entry->stored) {
+      ++claim.missing;
+    }
+    claim.entries.emplace_back(name, entry);
+  }
+  advance(tenant.user);
+  tell(container, {});
+}
+
+Cache::EntryPtr Cache::find_or_order(const Resource& resource, const Tenant& tenant) {
+  Key key{sharers_of(resource.visibility, tenant), resource};
+  if (const auto found = entries_.find(key); found != entries_.end()) {
+    EntryPtr entry = found->second;
+    if (!entry->stored || is_still_there(*entry->stored)) {
+      return entry;
+    }
+    log::warn("{} has vanished, and is fetched again", entry->stored->path.string());
+    drop(entry);
+  }
+  auto entry = std::make_shared<Entry>(Entry{.key = key, .copy = {++copies_, resource, tenant}});
+  entries_.emplace(std::move(key), entry);
+  lanes_[tenant.user].waiting.push_back(entry);
+  return entry;
+}
+
+void Cache::advance(const std::string& user) {
+  Lane& lane = lanes_[user];
+  while (!lane.waiting.empty() && lane.running < settings_.downloads_for_each_user) {
+    const EntryPtr entry = std::move(lane.waiting.front());
+    lane.waiting.pop_front();
+    if (!entry->dropped) {
+      ++lane.running;
+      threads_.workers.run(
+          [this, copy = entry->copy] { return downloader_.start(copy); }, threads_.owner,
+          [this, entry](Result<Download> download) { started(entry, std::move(download)); });
+    }
+  }
+  if (lane.running == 0) {
+    lanes_.erase(user);
+  }
+}
+
+void Cache::started(const EntryPtr& entry, Result<Download> download) {
+  if (!download) {
+    finished(entry, std::unexpected(std::move(download).error()));
+    return;
+  }
+  entry->download = std::move(*download);
+  if (entry->dropped) {
+    entry->download->localizer.signal(SIGKILL);
+  }
+  threads_.owner.when_readable(entry->download->localizer.exited(), [this, entry] {
+    auto work = [this, copy = entry->copy, ended = *std::exchange(entry->download, {})]() mutable {
+      return downloader_.finish(copy, std::move(ended));
+    };
+    threads_.workers.run(std::move(work), threads_.owner, [this, entry](Result<Stored> stored) {
+      finished(entry, std::move(stored));
+    });
+  });
+}
+
+void Cache::finished(const EntryPtr& entry, Result<Stored> stored) {
+  --lanes_[entry->copy.tenant.user].running;
+  Result<> outcome;
+  if (!stored) {
+    outcome = fail("Failed to download resource {}: {}", url_of(entry->copy.resource),
+                   stored.error().message);
+    // A failure is not remembered: the next container tries again.
+    unlist(*entry);
+  } else if (entry->dropped) {
+    remove_files(*entry);
+  } else {
+    bytes_ += stored->bytes;
+    entry->stored = std::move(*stored);
+  }
+  // A copy, because those who are told may release at once.
+  for (const ContainerId& container : std::set(entry->holders)) {
+    tell(container, outcome);
+  }
+  advance(entry->copy.tenant.user);
+  trim();
+}
+
+void Cache::tell(const ContainerId& container, const Result<>& outcome) {
+  const auto found = claims_.find(container);
+  if (found == claims_.end() || !found->second.done) {
+    return;
+  }
+  Claim& claim = found->second;
+  if (!outcome) {
+    std::exchange(claim.done, nullptr)(std::unexpected(outcome.error()));
+  } else if (--claim.missing == 0) {
+    std::vector<Link> links;
+    links.reserve(claim.entries.size());
+    for (const auto& [name, entry] : claim.entries) {
+      links.push_back({name, entry->stored->path});
+    }
+    std::exchange(claim.done, nullptr)(std::move(links));
+  }
+}
+
+void Cache::release(const ContainerId& container) {
+  const auto claim = claims_.extract(container);
+  if (!claim) {
+    return;
+  }
+  for (const auto& [name, entry] : claim.mapped().entries) {
+    if (entry->holders.erase(container) == 0 || !entry->holders.empty() || entry->dropped) {
+      continue;
+    }
+    if (entry->stored) {
+      entry->released = ++releases_;
+      idle_.emplace(entry->released, entry);
+    } else {
+      drop(entry);
+    }
+  }
+  trim();
+}
+
+void Cache::forget(const ApplicationId& application) {
+  const std::string sharers = to_string(application);
+  auto next = entries_.lower_bound({sharers, {.modified = Timestamp::min()}});
+  while (next != entries_.end() && next->first.sharers == sharers) {
+    const EntryPtr entry = (next++)->second;
+    unlist(*entry);
+  }
+}
+
+void Cache::drop(const EntryPtr& entry) {
+  unlist(*entry);
+  if (entry->download) {
+    entry->download->localizer.signal(SIGKILL);
+  } else if (entry->stored) {
+    remove_files(*entry);
+  }
+}
+
+void Cache::unlist(Entry& entry) {
+  if (!std::exchange(entry.dropped, true)) {
+    bytes_ -= entry.stored ? entry.stored->bytes : 0;
+    idle_.erase(entry.released);
+    entries_.erase(entry.key);
+  }
+}
+
+void Cache::remove_files(const Entry& entry) {
+  threads_.deleter.post([this, copy = entry.copy] { warn_if_failed(downloader_.remove(copy)); });
+}
+
+void Cache::trim() {
+  while (bytes_ > settings_.target_bytes && !idle_.empty()) {
+    const EntryPtr oldest = idle_.begin()->second;
+    drop(oldest);
+  }
+}
+
+}  // namespace heddle::node

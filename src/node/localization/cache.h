@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "model/ids.h"
+#include "node/localization/downloader.h"
+#include "node/localization/resource.h"
+#include "node/system/threads.h"
+
+namespace heddle::node {
+
+struct CacheSettings {
+  std::int64_t target_bytes = std::int64_t{10} << 30;
+  std::int64_t downloads_for_each_user = 4;  // at a time
+};
+
+// The public, private and application caches. A resource is downloaded once however many
+// containers wait for it, and what no container holds is dropped, least recently used first,
+// whenever the caches together are past their target. For the owner thread only.
+class Cache {
+ public:
+  using Done = std::move_only_function<void(Result<std::vector<Link>>)>;
+
+  Cache(Threads& threads, const Downloader& downloader, CacheSettings settings)
+      : threads_(threads), downloader_(downloader), settings_(settings) {}
+
+  // `wanted` is by link name. `done` is called once, perhaps before this returns, unless the
+  // container is released first. Call release() whatever the outcome.
+  void acquire(const ContainerId& container, const Tenant& tenant,
+               const std::map<Path, Resource>& wanted, Done done);
+
+  // Also ends the downloads that no one else waits for.
+  void release(const ContainerId& container);
+
+  // Its copies go with its folder. All of its containers must have been released.
+  void forget(const ApplicationId& application);
+
+ private:
+  // Who may share a copy, and of what.
+  struct Key {
+    std::string sharers;
+    Resource resource;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  struct Entry {
+    Key key;
+    Copy copy;
+    std::set<ContainerId> holders;
+    std::optional<Download> download;
+    std::optional<Stored> stored;
+    std::uint64_t released = 0;  // its place in idle_
+    bool dropped = false;
+  };
+  using EntryPtr = std::shared_ptr<Entry>;
+
+  struct Claim {
+    std::vector<std::pair<Path, EntryPtr>> entries;
+    std::size_t missing = 0;
+    Done done;
+  };
+
+  // One user's downloads, so that nobody waits behind another's.
+  struct Lane {
+    int running = 0;
+    std::deque<EntryPtr> waiting;
+  };
+
+  EntryPtr find_or_order(const Resource& resource, const Tenant& tenant);
+  void advance(const std::string& user);
+  void started(const EntryPtr& entry, Result<Download> download);
+  void finished(const EntryPtr& entry, Result<Stored> stored);
+  void tell(const ContainerId& container, const Result<>& outcome);
+  void drop(const EntryPtr& entry);
+  void unlist(Entry& entry);
+  void remove_files(const Entry& entry);
+  void trim();
+
+  Threads& threads_;
+  const Downloader& downloader_;
+  CacheSettings settings_;
+  std::map<Key, EntryPtr> entries_;
+  std::map<std::uint64_t, EntryPtr> idle_;
+  std::map<ContainerId, Claim> claims_;
+  std::map<std::string, Lane> lanes_;
+  std::int64_t bytes_ = 0;
+  std::uint64_t copies_ = 0;
+  std::uint64_t releases_ = 0;
+};
+
+}  // namespace heddle::node

@@ -1,0 +1,155 @@
+#include "node/node.h"
+
+#include <future>
+#include <utility>
+
+#include "access/policy.h"
+#include "base/log.h"
+#include "config/start.h"
+#include "node/lifecycle/containers.h"
+#include "node/service/container_service.h"
+#include "node/service/manager_link.h"
+#include "node/service/web_api.h"
+#include "node/settings.h"
+#include "node/storage/leftovers.h"
+#include "protocol/serving.h"
+#include "rpc/network.h"
+#include "rpc/server.h"
+#include "web/server.h"
+
+namespace heddle::node {
+namespace {
+
+constexpr Duration kUnregisterPatience = std::chrono::seconds(2);
+
+// Runs `step` on the executor, and hands it a function to call when it is done.
+template <class Step>
+bool finishes_within(Duration patience, Executor& executor, Step step) {
+  std::promise<void> done;
+  const std::future<void> future = done.get_future();
+  executor.post([step = std::move(step), done = std::move(done)]() mutable {
+    step([done = std::move(done)]() mutable { done.set_value(); });
+  });
+  return future.wait_for(patience) == std::future_status::ready;
+}
+
+void log_offer(const Offer& offer) {
+  if (offer.is_measured) {
+    log::info("This node offers {}; its size is not fully configured, and the machine allows it {}",
+              offer.types.describe(offer.resources),
+              offer.types.describe(Resources::of(offer.machine.memory_mb, offer.machine.cores)));
+  } else {
+    log::info("This node offers {}", offer.types.describe(offer.resources));
+  }
+}
+
+}  // namespace
+
+// Constructing it only reads settings and wires the parts together; open() touches the machine.
+struct Node::Parts {
+  Parts(config::Site& site, Programs found, Dismissed dismissed)
+      : policy(site),
+        users(site),
+        settings(read_settings(site, policy, measure_machine())),
+        web_settings(web::read_settings(site)),
+        rpc_limits(protocol::read_server_limits(site)),
+        programs(std::move(found)),
+        link({threads.owner, network, containers, trust, settings, address}, policy.daemon().name,
+             // Until then no token could be checked, so callers wait.
+             {.first_registered = [this] { rpc_server->serve(); },
+              .dismissed = std::move(dismissed)}) {}
+
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+
+  ~Parts() {
+    threads.stop();
+    web_server.reset();
+    rpc_server.reset();
+    network.stop();
+  }
+
+  Result<> open() {
+    locks = HEDDLE_TRY(take_over(disks, settings.kill_patience, threads.deleter));
+    HEDDLE_TRY(logs.adopt_leftovers());
+    if (policy.daemon().uid == 0) {
+      HEDDLE_TRY(programs.open_to_all(HEDDLE_TRY(disks.public_cache(0))));
+    }
+    rpc_server = HEDDLE_TRY(rpc::Server::bind(
+        network, {.address = settings.listen,
+                  .services = {service.service()},
+                  .gate = protocol::gate_of(policy),
+                  .tokens = std::bind_front(&ContainerService::token_secret, &service),
+                  .limits = rpc_limits}));
+    address.id = {settings.host, rpc_server->port()};
+    web_settings.known_hosts.push_back(settings.host);
+    web_server = HEDDLE_TRY(
+        web::Server::start(settings.web_listen, web_settings, policy,
+                           node_routes({threads.readers, logs, policy, settings.offer, address})));
+    address.http_port = web_server->port();
+    log::info("Node {} listens on {}, and for HTTP on {}", to_string(address.id),
+              to_string(HostPort{settings.listen.host, rpc_server->port()}),
+              to_string(HostPort{settings.web_listen.host, address.http_port}));
+    log_offer(settings.offer);
+    threads.owner.post([this] { link.start(); });
+    return {};
+  }
+
+  // The manager is told last, so that it starts no replacement beside a container that still runs.
+  void close() {
+    const bool is_empty = finishes_within(settings.kill_patience, threads.owner, [this](auto done) {
+      link.fall_silent();
+      containers.close(std::move(done));
+    });
+    if (!is_empty) {
+      log::warn("Not every container has been cleared away; the next start will do the rest");
+    }
+    finishes_within(kUnregisterPatience, threads.owner,
+                    [this](auto done) { link.leave(std::move(done)); });
+  }
+
+  access::Policy policy;
+  Users users;
+  Settings settings;
+  web::Settings web_settings;
+  rpc::ServerLimits rpc_limits;
+  Programs programs;
+  NodeAddress address;  // whole before the first registration, and unchanged after
+  Trust trust;
+  std::vector<UniqueFd> locks;
+
+  rpc::Network network{1};
+  Disks disks{settings.local_folders, settings.log_folders};
+  Downloader downloader{disks, programs.localizer, settings.download};
+  Launcher launcher{disks, programs, settings.launch, address};
+  Threads threads;
+  Logs logs{disks, threads.deleter, settings.logs};
+  Cache cache{threads, downloader, settings.cache};
+  Containers containers{
+      {threads, disks, users, launcher, cache, logs},
+      {.container_ended = [this](const ContainerReport& report) { link.report_end(report); },
+       .application_removed = [this](const ApplicationId& id) { trust.node_keys.forget(id); }}};
+  ContainerService service{
+      {threads.owner, containers, trust, policy, settings.offer.types, address}};
+  ManagerLink link;
+  std::unique_ptr<rpc::Server> rpc_server;
+  std::unique_ptr<web::Server> web_server;
+};
+
+Result<std::unique_ptr<Node>> Node::start(config::Site& site, Dismissed dismissed) {
+  if (!dismissed) {
+    dismissed = [](const Error& reason) { log::error("{}", reason.message); };
+  }
+  auto parts = std::make_unique<Parts>(site, HEDDLE_TRY(Programs::find()), std::move(dismissed));
+  HEDDLE_TRY(config::approve_start(site, config::Daemon::kNode));
+  HEDDLE_TRY(parts->open());
+  return std::unique_ptr<Node>(new Node(std::move(parts)));
+}
+
+Node::Node(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+Node::~Node() { parts_->close(); }
+
+const NodeId& Node::id() const { return parts_->address.id; }
+
+}  // namespace heddle::node

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/result.h"
+#include "config/site.h"
+#include "model/ids.h"
+
+namespace heddle::node {
+
+// The NodeManager. It runs on threads of its own, which inherit the caller's signal mask.
+class Node {
+ public:
+  // Called once, on one of the node's threads, if the manager tells the node to shut down. The
+  // owner should then destroy the node, from another thread.
+  using Dismissed = std::function<void(Error reason)>;
+
+  // Reads and approves the site's settings, clears away what an earlier run left, and opens the
+  // node's ports. It does not wait for the manager, with which it registers whenever it can.
+  static Result<std::unique_ptr<Node>> start(config::Site& site, Dismissed dismissed = {});
+
+  // Ends the containers, and unregisters.
+  ~Node();
+
+  [[nodiscard]] const NodeId& id() const;
+
+ private:
+  struct Parts;
+
+  explicit Node(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace heddle::node

@@ -1,0 +1,250 @@
+#include "node/service/manager_link.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/version.h"
+#include "node/service/messages.h"
+#include "protocol/convert.h"
+#include "protocol/tracker.pb.h"
+
+namespace heddle::node {
+namespace {
+
+constexpr Duration kUsualHeartbeat = std::chrono::seconds(1);
+constexpr Duration kLongestHeartbeat = std::chrono::hours(1);
+
+// Retries slow down to the pace of heartbeats, which any manager can bear.
+constexpr Duration kFirstRetry{20};
+
+template <class Response>
+void accept_keys(const Response& response, Trust& trust) {
+  if (response.has_container_token_master_key()) {
+    trust.container_keys.accept(protocol::read(response.container_token_master_key()));
+  }
+  if (response.has_nm_token_master_key()) {
+    trust.node_keys.accept(protocol::read(response.nm_token_master_key()));
+  }
+  if constexpr (requires { response.rm_identifier(); }) {
+    trust.manager_id = response.rm_identifier();
+  }
+}
+
+}  // namespace
+
+std::string node_version() { return fmt::format("3.5.0-heddle-{}", version()); }
+
+ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
+    : tools_(tools),
+      listener_(std::move(listener)),
+      client_(tools.network, {.address = tools.settings.manager,
+                              .protocol = std::string(protocol::kTrackerProtocol),
+                              .user = std::move(user)}) {}
+
+template <class Request, class Response, class Then>
+void ManagerLink::call(rpc::Method<Request, Response> method, const Request& request, Then then) {
+  is_calling_ = true;
+  client_.call(method, request, [this, then = std::move(then)](auto answer) mutable {
+    // Here on the network thread, so that they are in before the first token that needs them.
+    if (answer) {
+      accept_keys(*answer, tools_.trust);
+    }
+    tools_.owner.post([this, then = std::move(then), answer = std::move(answer)] {
+      is_calling_ = false;
+      if (!answer) {
+        failed(answer.error());
+        return;
+      }
+      then(*answer);
+      last_failure_.clear();
+      retry_delay_ = {};
+    });
+  });
+}
+
+void ManagerLink::report_end(const ContainerReport& report) {
+  unheard_[report.grant.id] = report;
+  if (last_failure_.empty()) {
+    call_after({});
+  }
+}
+
+void ManagerLink::call_now() {
+  ++alarm_;
+  if (is_silent_ || is_calling_) {
+    return;
+  }
+  if (is_registered_) {
+    send_heartbeat();
+  } else {
+    send_registration();
+  }
+}
+
+void ManagerLink::call_after(Duration delay) {
+  tools_.owner.after(delay, [this, alarm = ++alarm_] {
+    if (alarm == alarm_) {
+      call_now();
+    }
+  });
+}
+
+void ManagerLink::write_node_status(proto::NodeStatus& out) const {
+  protocol::write(tools_.node.id, *out.mutable_node_id());
+  out.set_response_id(response_id_);
+  proto::NodeHealthStatus& health = *out.mutable_node_health_status();
+  health.set_is_node_healthy(true);
+  health.set_health_report("");
+  health.set_last_health_report_time(epoch_ms(wall_now()));
+  const ResourceTypes& types = tools_.settings.offer.types;
+  for (const ContainerReport* report : tools_.containers.live()) {
+    write_status(*report, types, *out.add_containers_statuses());
+  }
+  for (const auto& [id, report] : unheard_) {
+    write_status(report, types, *out.add_containers_statuses());
+  }
+}
+
+void ManagerLink::send_registration() {
+  const Offer& offer = tools_.settings.offer;
+  response_id_ = 0;
+  proto::RegisterNodeManagerRequest request;
+  protocol::write(tools_.node.id, *request.mutable_node_id());
+  request.set_http_port(tools_.node.http_port);
+  request.set_nm_version(node_version());
+  protocol::write(offer.resources, offer.types, *request.mutable_resource());
+  protocol::write(Resources::of(offer.machine.memory_mb, offer.machine.cores), offer.types,
+                  *request.mutable_physical_resource());
+  write_node_status(*request.mutable_node_status());
+  for (const auto& reports : {tools_.containers.live(), tools_.containers.ended()}) {
+    for (const ContainerReport* report : reports) {
+      write_status(*report, offer.types, *request.add_container_statuses());
+    }
+  }
+  for (const ApplicationId& id : tools_.containers.applications()) {
+    protocol::write(id, *request.add_running_applications());
+  }
+  call(protocol::kRegisterNodeManager, request,
+       [this](const auto& response) { registered(response); });
+}
+
+void ManagerLink::registered(const proto::RegisterNodeManagerResponse& response) {
+  if (response.node_action() == proto::SHUTDOWN) {
+    dismiss(response.diagnostics_message());
+    return;
+  }
+  log::info("Registered with the manager at {} as {}", to_string(tools_.settings.manager),
+            to_string(tools_.node.id));
+  is_registered_ = true;
+  if (listener_.first_registered) {
+    std::exchange(listener_.first_registered, nullptr)();
+  }
+  call_now();
+}
+
+void ManagerLink::send_heartbeat() {
+  proto::NodeHeartbeatRequest request;
+  write_node_status(*request.mutable_node_status());
+  if (const auto key = tools_.trust.container_keys.current()) {
+    protocol::write(*key, *request.mutable_last_known_container_token_master_key());
+  }
+  if (const auto key = tools_.trust.node_keys.current()) {
+    protocol::write(*key, *request.mutable_last_known_nm_token_master_key());
+  }
+  // If a failed heartbeat did arrive, the manager takes this one for a repeat and does not read it.
+  std::vector<ContainerId> told;
+  if (last_failure_.empty()) {
+    for (const auto& [id, report] : unheard_) {
+      told.push_back(id);
+    }
+  }
+  call(protocol::kNodeHeartbeat, request,
+       [this, told = std::move(told)](const auto& response) { heard(response, told); });
+}
+
+void ManagerLink::heard(const proto::NodeHeartbeatResponse& response,
+                        const std::vector<ContainerId>& told) {
+  switch (response.node_action()) {
+    case proto::SHUTDOWN: dismiss(response.diagnostics_message()); return;
+    case proto::RESYNC: resync(response.diagnostics_message()); return;
+    case proto::NORMAL: break;
+  }
+  if (!last_failure_.empty()) {
+    log::info("The manager at {} answers again", to_string(tools_.settings.manager));
+  }
+  response_id_ = response.response_id();
+  for (const ContainerId& id : told) {
+    unheard_.erase(id);
+  }
+  obey(response);
+  const Duration asked(response.next_heart_beat_interval());
+  const Duration interval =
+      asked.count() > 0 ? std::min(asked, kLongestHeartbeat) : kUsualHeartbeat;
+  call_after(unheard_.empty() ? interval : Duration());
+}
+
+void ManagerLink::obey(const proto::NodeHeartbeatResponse& response) {
+  Containers& containers = tools_.containers;
+  for (const proto::ContainerId& id : response.containers_to_be_removed_from_nm()) {
+    containers.forget(protocol::read(id));
+  }
+  for (const proto::ContainerId& id : response.containers_to_cleanup()) {
+    containers.stop(protocol::read(id),
+                    {exit_status::kKilledByManager, "Container Killed by ResourceManager"});
+  }
+  for (const proto::ApplicationId& id : response.applications_to_cleanup()) {
+    containers.finish(protocol::read(id));
+  }
+  for (const proto::SignalContainerRequest& request : response.containers_to_signal()) {
+    containers.signal(protocol::read(request.container_id()),
+                      static_cast<ContainerSignal>(request.command()));
+  }
+}
+
+void ManagerLink::resync(const std::string& reason) {
+  log::warn("The manager wants this node to register again: {}", reason);
+  is_registered_ = false;
+  if (!tools_.settings.keep_containers_on_resync) {
+    tools_.containers.stop_all(
+        {exit_status::kKilledByManager, "Container killed because its node registers again."});
+  }
+  // Not at once, lest a manager that keeps asking makes us spin.
+  call_after(kFirstRetry);
+}
+
+void ManagerLink::dismiss(const std::string& reason) {
+  is_registered_ = false;
+  if (!std::exchange(is_silent_, true)) {
+    listener_.dismissed({"the manager told this node to shut down: " + reason});
+  }
+}
+
+void ManagerLink::failed(const rpc::CallError& error) {
+  const std::string cause = error.message.empty() ? "no cause is given" : error.message;
+  if (std::exchange(last_failure_, cause) != cause && !is_silent_) {
+    log::warn("A call to the manager at {} failed, and will be tried until it works: {}",
+              to_string(tools_.settings.manager), cause);
+  }
+  retry_delay_ = std::clamp(retry_delay_ * 2, kFirstRetry, kUsualHeartbeat);
+  call_after(retry_delay_);
+}
+
+void ManagerLink::leave(std::move_only_function<void()> done) {
+  // A registration that is under way may have arrived.
+  if (!is_registered_ && !is_calling_) {
+    done();
+    return;
+  }
+  proto::UnRegisterNodeManagerRequest request;
+  protocol::write(tools_.node.id, *request.mutable_node_id());
+  client_.call(protocol::kUnRegisterNodeManager, request,
+               [done = std::move(done)](const auto& answer) mutable {
+                 if (!answer) {
+                   log::warn("Cannot unregister: {}", answer.error().message);
+                 }
+                 done();
+               });
+}
+
+}  // namespace heddle::node

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+
+#include "model/fault.h"
+#include "model/resources.h"
+#include "node/launch/launcher.h"
+#include "node/lifecycle/container.h"
+
+namespace heddle::proto {
+class ContainerLaunchContext;
+class ContainerStatus;
+class ContainerTokenIdentifier;
+class NMContainerStatus;
+}  // namespace heddle::proto
+
+// Between the wire and the node's own types.
+namespace heddle::node {
+
+inline constexpr int kMostResources = 100'000;
+inline constexpr std::size_t kMostPathBytes = 4095;
+inline constexpr std::size_t kMostContextBytes = std::size_t{16} << 20;
+
+Outcome<Grant> read_grant(const proto::ContainerTokenIdentifier& token, const ResourceTypes& types);
+
+// Refuses what is malformed or past the limits above, and a link name that leaves its folder.
+Outcome<LaunchContext> read_launch_context(const proto::ContainerLaunchContext& context);
+
+void write_status(const ContainerReport& report, const ResourceTypes& types,
+                  proto::ContainerStatus& out);
+void write_status(const ContainerReport& report, const ResourceTypes& types,
+                  proto::NMContainerStatus& out);
+
+}  // namespace heddle::node

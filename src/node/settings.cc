@@ -1,0 +1,183 @@
+#include "node/settings.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/text.h"
+#include "config/manager_addresses.h"
+#include "config/resource_types.h"
+#include "node/localizer/contract.h"
+
+namespace heddle::node {
+namespace {
+
+using config::kMegabyte;
+using config::Site;
+
+constexpr const char* kDefaultWhitelist =
+    "JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,"
+    "HADOOP_YARN_HOME,HADOOP_HOME,PATH,LANG,TZ";
+
+constexpr std::int64_t kMostReserveMb = 8192;
+constexpr config::Bounds kMegabyteBounds{.most = std::int64_t{1} << 40};
+
+// Far enough to mean "never", and near enough for a timer that counts nanoseconds.
+constexpr Duration kLongestWait = std::chrono::years(100);
+
+std::string key(std::string_view rest) { return fmt::format("yarn.nodemanager.{}", rest); }
+
+Offer read_offer(Site& site, const Machine& machine) {
+  Offer offer{.types = config::read_resource_types(site), .machine = machine};
+  const config::NodeResources given = config::read_node_resources(site, offer.types);
+  for (std::size_t type = 0; type < offer.types.size(); ++type) {
+    offer.resources[type] = given[type].value_or(0);
+  }
+  // Hadoop measures only when this is set. We always do.
+  site.boolean(key("resource.detect-hardware-capabilities"), true);
+
+  const std::string reserve_key = key("resource.system-reserved-memory-mb");
+  std::int64_t reserve_mb = site.integer(reserve_key, -1, {.least = -1});
+  if (reserve_mb < 0) {
+    reserve_mb = std::min(machine.memory_mb / 5, kMostReserveMb);
+  }
+  if (!given[kMemory]) {
+    offer.resources[kMemory] = machine.memory_mb - reserve_mb;
+    if (offer.resources[kMemory] <= 0) {
+      site.reject(reserve_key,
+                  fmt::format("leaves none of this machine's {} MB", machine.memory_mb));
+    }
+  }
+  if (!given[kVcores]) {
+    const std::int64_t percent =
+        site.integer(key("resource.percentage-physical-cpu-limit"), 100, {1, 100});
+    offer.resources[kVcores] = std::max<std::int64_t>(machine.cores * percent / 100, 1);
+  }
+  offer.is_measured = !given[kMemory] || !given[kVcores];
+  return offer;
+}
+
+std::vector<Path> read_folders(Site& site, const std::string& list_key, std::string_view fallback) {
+  std::vector<Path> folders;
+  for (std::string_view text : site.list(list_key, fallback)) {
+    if (text.starts_with("file:")) {
+      text.remove_prefix(text.starts_with("file:///") ? 7 : 5);
+    }
+    if (text.contains("://") || text.empty()) {
+      site.reject(list_key, fmt::format("\"{}\" is not a local folder", text));
+      continue;
+    }
+    Path folder = (std::filesystem::absolute(text) / "").lexically_normal().parent_path();
+    if (std::ranges::find(folders, folder) == folders.end()) {
+      folders.push_back(std::move(folder));
+    }
+  }
+  if (folders.empty()) {
+    site.reject(list_key, "names no folder");
+  }
+  return folders;
+}
+
+// "A=1,B=$B", and then a key of its own for each variable, whose value may hold commas.
+Environment read_admin_variables(Site& site) {
+  const std::string list_key = key("admin-env");
+  Environment variables;
+  for (const std::string& pair : site.list(list_key, "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX")) {
+    if (const std::size_t equals = pair.find('='); equals != std::string::npos && equals > 0) {
+      variables[std::string(trim(pair.substr(0, equals)))] = pair.substr(equals + 1);
+    } else {
+      site.warn(list_key, fmt::format("\"{}\" is not NAME=VALUE, and is left out", pair));
+    }
+  }
+  for (const std::string& own_key : site.keys_under(list_key + '.')) {
+    variables[own_key.substr(list_key.size() + 1)] = site.text(own_key, "");
+  }
+  return variables;
+}
+
+// YARN goes by the Java that runs the node, which for us is the one in JAVA_HOME.
+bool java_has_modules(const Environment& environment) {
+  constexpr std::string_view kPrefix = "JAVA_VERSION=\"";
+  const auto home = environment.find("JAVA_HOME");
+  std::ifstream release(home == environment.end() ? Path() : Path(home->second) / "release");
+  for (std::string line; std::getline(release, line);) {
+    if (line.starts_with(kPrefix)) {
+      const std::string version = line.substr(kPrefix.size());
+      return parse_number<int>(version.substr(0, version.find_first_of(".\"-"))).value_or(17) >= 17;
+    }
+  }
+  return true;
+}
+
+LaunchSettings read_launch(Site& site) {
+  LaunchSettings launch;
+  launch.environment = {.daemon = site.environment(),
+                        .whitelist = site.list(key("env-whitelist"), kDefaultWhitelist),
+                        .admin = read_admin_variables(site),
+                        .forced_path = site.text(key("force.path"), ""),
+                        .java_has_modules = java_has_modules(site.environment())};
+  // As bin/yarn does, so that a JVM's threads do not each take an arena.
+  launch.environment.daemon.try_emplace("MALLOC_ARENA_MAX", "4");
+  launch.home = site.text(key("user-home-dir"), launch.home);
+  launch.grace = std::min<Duration>(
+      site.duration(key("sleep-delay-before-sigkill.ms"), launch.grace), std::chrono::days(1));
+  launch.copy_script_to_logs = site.boolean(key("log-container-debug-info.enabled"), true);
+  return launch;
+}
+
+DownloadLimits read_download_limits(Site& site) {
+  const DownloadLimits usual;
+  return {
+      .most_bytes = kMegabyte * site.size(localizer::kMostSizeKey, usual.most_bytes / kMegabyte,
+                                          kMegabyte, kMegabyteBounds),
+      .most_entries = site.integer(localizer::kMostEntriesKey, usual.most_entries, {.least = 1}),
+      .allow_outside_links = site.boolean(localizer::kOutsideLinksKey, false)};
+}
+
+CacheSettings read_cache(Site& site) {
+  const CacheSettings usual;
+  const std::int64_t target_mb =
+      site.size(key("localizer.cache.target-size-mb"), usual.target_bytes / kMegabyte, kMegabyte,
+                kMegabyteBounds);
+  return {.target_bytes = target_mb * kMegabyte,
+          .downloads_for_each_user = site.integer(key("localizer.fetch.thread-count"),
+                                                  usual.downloads_for_each_user, {1, 1024})};
+}
+
+LogSettings read_logs(Site& site) {
+  const LogSettings usual;
+  const Duration retention =
+      site.duration(key("log.retain-seconds"), usual.retention, std::chrono::seconds(1));
+  return {.retention = std::min(retention, kLongestWait),
+          .tail_bytes =
+              site.size(key("container.stderr.tail.bytes"), usual.tail_bytes, 1, {0, 64 << 10})};
+}
+
+}  // namespace
+
+Settings read_settings(Site& site, const access::Policy& policy, const Machine& machine) {
+  const auto address = site.address(key("address"), key("hostname"), 0);
+  const auto web_address = site.address(key("webapp.address"), key("hostname"), 8042);
+  std::optional<Sourced<std::string>> bind_host;
+  if (const auto host = site.text(key("bind-host"))) {
+    bind_host = {*host, site.origin(key("bind-host"))};
+  }
+  Settings settings{
+      .host = policy.advertised_host(address.value),
+      .listen = policy.listen_address(site, address, bind_host),
+      .web_listen = policy.listen_address(site, web_address, bind_host),
+      .manager = config::read_manager_addresses(site).resource_tracker.value,
+      .keep_containers_on_resync =
+          site.boolean("yarn.resourcemanager.work-preserving-recovery.enabled", true),
+      .offer = read_offer(site, machine),
+      .local_folders = read_folders(site, key("local-dirs"), "${hadoop.tmp.dir}/nm-local-dir"),
+      .log_folders = read_folders(site, key("log-dirs"), "${yarn.log.dir}/userlogs"),
+      .launch = read_launch(site),
+      .download = read_download_limits(site),
+      .cache = read_cache(site),
+      .logs = read_logs(site)};
+  const Duration wait = site.duration(key("process-kill-wait.ms"), std::chrono::seconds(5));
+  settings.kill_patience = settings.launch.grace + std::min<Duration>(wait, std::chrono::days(1));
+  return settings;
+}
+
+}  // namespace heddle::node

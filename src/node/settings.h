@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "access/policy.h"
+#include "base/address.h"
+#include "config/site.h"
+#include "model/resources.h"
+#include "node/launch/launcher.h"
+#include "node/localization/cache.h"
+#include "node/localization/downloader.h"
+#include "node/logs/logs.h"
+#include "node/machine.h"
+
+namespace heddle::node {
+
+// What a node offers to the manager.
+struct Offer {
+  ResourceTypes types;
+  Resources resources;
+  Machine machine;
+  bool is_measured = false;  // some of it was not configured
+};
+
+struct Settings {
+  std::string host;  // as told to others
+  HostPort listen;
+  HostPort web_listen;
+  HostPort manager;
+  bool keep_containers_on_resync = true;
+  Offer offer;
+  std::vector<Path> local_folders;
+  std::vector<Path> log_folders;
+  Duration kill_patience{};  // for a supervisor to exit, once it has been told to stop
+  LaunchSettings launch;
+  DownloadLimits download;
+  CacheSettings cache;
+  LogSettings logs;
+};
+
+// Bad settings become problems of `site`.
+Settings read_settings(config::Site& site, const access::Policy& policy, const Machine& machine);
+
+}  // namespace heddle::node

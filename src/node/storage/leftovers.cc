@@ -1,0 +1,102 @@
+#include "node/storage/leftovers.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "node/supervisor/contract.h"
+#include "node/system/child.h"
+
+namespace heddle::node {
+namespace {
+
+Result<UniqueFd> lock_folder(const Folder& own) {
+  UniqueFd held(fcntl(own.fd(), F_DUPFD_CLOEXEC, 0));
+  if (held && flock(held.get(), LOCK_EX | LOCK_NB) == 0) {
+    return held;
+  }
+  if (errno == EWOULDBLOCK) {
+    return fail("another node is using {}; give each its own yarn.nodemanager.local-dirs",
+                own.path().parent_path().string());
+  }
+  return fail_errno("cannot lock " + own.path().string());
+}
+
+// The supervisor that holds the record, or 0.
+pid_t holder_of(const Folder& own, const std::string& record) {
+  const Result<UniqueFd> file = own.open_file(record);
+  struct flock wanted = {.l_type = F_WRLCK};
+  const bool held = file && fcntl(file->get(), F_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
+  return held ? wanted.l_pid : 0;
+}
+
+Result<> stop_supervisors(const Folder& own, std::vector<pid_t>& stopped) {
+  for (const std::string& name : HEDDLE_TRY(own.list())) {
+    if (const pid_t pid = name.ends_with(kRecordSuffix) ? holder_of(own, name) : 0; pid > 0) {
+      log::info("Ending {}, which an earlier run left", Path(name).stem().string());
+      kill(pid, supervisor::kStopSignal);
+      stopped.push_back(pid);
+    }
+  }
+  return {};
+}
+
+void wait_for_exit(pid_t pid, Instant deadline) {
+  const UniqueFd exited = watch_process(pid);
+  pollfd event{.fd = exited.get(), .events = POLLIN};
+  const Duration left = std::max(deadline - steady_now(), Duration(0));
+  if (exited && poll(&event, 1, static_cast<int>(left.count())) == 0) {
+    log::warn("The supervisor with process id {} has not ended yet", pid);
+  }
+}
+
+// Renaming is quick however much there is, so the node can start at once.
+Result<> set_aside(const Disks& disks, std::size_t disk, Executor& deleter) {
+  const Folder root = HEDDLE_TRY(Folder::establish(disks.local()[disk]));
+  Folder own = HEDDLE_TRY(disks.own(disk));
+  std::string heap_name = fmt::format("leftovers_{}_{}", epoch_ms(wall_now()), getpid());
+  const Folder heap = HEDDLE_TRY(own.make(heap_name, 0700));
+  for (const char* name : {kUserCache, kFileCache}) {
+    if (root.status(name)) {
+      HEDDLE_TRY(root.move(name, heap, name));
+    }
+  }
+  for (const std::string& name : HEDDLE_TRY(own.list())) {
+    if (name != heap_name) {
+      HEDDLE_TRY(own.move(name, heap, name));
+    }
+  }
+  deleter.post([own = std::move(own), heap_name = std::move(heap_name)] {
+    warn_if_failed(own.remove(heap_name));
+  });
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<UniqueFd>> take_over(const Disks& disks, Duration patience, Executor& deleter) {
+  const std::size_t count = disks.local().size();
+  std::vector<UniqueFd> locks;
+  locks.reserve(count);
+  for (std::size_t disk = 0; disk < count; ++disk) {
+    locks.push_back(HEDDLE_TRY(lock_folder(HEDDLE_TRY(disks.own(disk)))));
+  }
+  std::vector<pid_t> stopped;
+  for (std::size_t disk = 0; disk < count; ++disk) {
+    HEDDLE_TRY(stop_supervisors(HEDDLE_TRY(disks.own(disk)), stopped));
+  }
+  const Instant deadline = steady_now() + patience;
+  for (const pid_t pid : stopped) {
+    wait_for_exit(pid, deadline);
+  }
+  for (std::size_t disk = 0; disk < count; ++disk) {
+    HEDDLE_TRY(set_aside(disks, disk, deleter));
+  }
+  return locks;
+}
+
+}  // namespace heddle::node

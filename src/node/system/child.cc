@@ -1,0 +1,89 @@
+#include "node/system/child.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/check.h"
+
+namespace heddle::node {
+namespace {
+
+ChildExit wait_for_child(pid_t pid, int flags) {
+  siginfo_t info{};
+  while (waitid(P_PID, pid, &info, WEXITED | flags) != 0) {
+    HEDDLE_CHECK(errno == EINTR);
+  }
+  if (info.si_code == CLD_EXITED) {
+    return {.code = info.si_status};
+  }
+  return {.code = 128 + info.si_status, .signal = info.si_status};
+}
+
+}  // namespace
+
+UniqueFd watch_process(pid_t pid) {
+  return UniqueFd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+}
+
+Result<Child> Child::start(const std::vector<std::string>& command, const Folder& directory,
+                           const UniqueFd& output, const UniqueFd& errors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addfchdir_np(&actions, directory.fd());
+  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+  // A signal that we send before the program is ready for it must wait, not kill it.
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) {
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  }
+  arguments.push_back(nullptr);
+  const std::array<char*, 1> environment{};
+
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    return fail_errno("cannot start " + command[0], error);
+  }
+  Child child(pid, watch_process(pid));
+  if (!child.exited_) {
+    auto failure = fail_errno("cannot watch " + command[0]);
+    child.signal(SIGTERM);
+    child.reap();
+    return failure;
+  }
+  return child;
+}
+
+void Child::signal(int signal, int value) const {
+  if (pid_ > 0) {
+    sigqueue(pid_, signal, {.sival_int = value});
+  }
+}
+
+ChildExit Child::peek() const { return wait_for_child(pid_, WNOWAIT); }
+
+ChildExit Child::reap() { return wait_for_child(std::exchange(pid_, 0), 0); }
+
+}  // namespace heddle::node

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <vector>
+
+// The supervisor shares this file, so it needs no library.
+namespace heddle::node {
+
+struct ProcessRow {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t session = 0;
+  std::uint64_t started = 0;  // tells it from a later process with the same id
+  bool is_zombie = false;
+};
+
+// What belongs to a session's leader, itself left out: its children, the members of its session,
+// and all of their descendants.
+std::vector<ProcessRow> processes_under(pid_t leader);
+
+// Does nothing if the process has gone, even when another has its id.
+void send_signal(const ProcessRow& process, int signal);
+
+}  // namespace heddle::node
