@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "cli/job.pb.h"
+#include "model/ids.h"
+
+namespace heddle::cli {
+
+// Which container runs which of a job's tasks, and how they ended. No task is run twice, since its
+// command may not bear that.
+class Tasks {
+ public:
+  explicit Tasks(int count) : count_(count) {}
+
+  [[nodiscard]] int unassigned() const { return count_ - assigned_; }
+  [[nodiscard]] bool all_ended() const { return unassigned() == 0 && running_.empty(); }
+  [[nodiscard]] float progress() const;
+
+  // The next task's index, unless all have a container.
+  std::optional<int> assign(const ContainerId& container);
+
+  // A TASK_ENDED event, unless the container runs no task. `status` is YARN's, and `cause` is told
+  // only if the command did not get to speak for itself.
+  std::optional<wire::Event> end(const ContainerId& container, int status,
+                                 const std::string& cause);
+
+  // Both go by the failed task with the lowest index.
+  [[nodiscard]] int exit_code() const;
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  int count_;
+  int assigned_ = 0;
+  std::map<ContainerId, int> running_;
+  std::map<int, wire::Event> failures_;
+};
+
+}  // namespace heddle::cli

@@ -1,0 +1,77 @@
+#include "cli/manager_client.h"
+
+#include <thread>
+
+#include "access/accounts.h"
+#include "protocol/convert.h"
+
+namespace heddle::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string variable_of(const config::Site& site, std::string_view name) {
+  const auto found = site.environment().find(name);
+  return found == site.environment().end() ? "" : found->second;
+}
+
+std::string advice_on(const Origin& origin, const config::Site& site) {
+  if (!origin.file.empty()) {
+    return fmt::format("\nIs the manager running? Its address is from {} at {}:{}.", origin.key,
+                       origin.file, origin.line);
+  }
+  if (site.folder()) {
+    return fmt::format(
+        "\nIs the manager running? That is its default address: nothing in {} sets {}.",
+        site.folder()->string(), origin.key);
+  }
+  return "\nThat is the manager's default address, since neither --config nor HADOOP_CONF_DIR "
+         "names a configuration. `heddle up` starts a cluster on this machine.";
+}
+
+}  // namespace
+
+Result<ManagerClient> ManagerClient::of(const Invocation& invocation) {
+  auto site = config::Site::load(invocation.config_folder);
+  ManagerClient client(site);
+  HEDDLE_TRY(site.verdict());
+  return client;
+}
+
+ManagerClient::ManagerClient(config::Site& site)
+    : addresses_(config::read_manager_addresses(site)),
+      advice_(advice_on(addresses_.client.origin, site)) {
+  rpc::ClientOptions options{.address = addresses_.client.value,
+                             .protocol = std::string(protocol::kClientProtocol),
+                             .user = variable_of(site, "HADOOP_USER_NAME"),
+                             .connect_timeout = 5s,
+                             .call_timeout = 20s};
+  if (options.user.empty()) {
+    options.user = access::current_account().name;
+  }
+  if (auto target = variable_of(site, "HADOOP_PROXY_USER"); !target.empty()) {
+    options.real_user = std::exchange(options.user, std::move(target));
+  }
+  client_ = std::make_unique<rpc::BlockingClient>(std::move(options));
+}
+
+rpc::CallResult<proto::ApplicationReport> ManagerClient::report(const ApplicationId& id,
+                                                                const std::stop_token& stop) {
+  proto::GetApplicationReportRequest request;
+  protocol::write(id, *request.mutable_application_id());
+  return HEDDLE_TRY(call(protocol::kGetApplicationReport, request, stop)).application_report();
+}
+
+rpc::CallResult<> ManagerClient::kill(const ApplicationId& id, const std::string& reason) {
+  proto::KillApplicationRequest request;
+  protocol::write(id, *request.mutable_application_id());
+  if (!reason.empty()) {
+    request.set_diagnostics(reason);
+  }
+  while (!HEDDLE_TRY(call(protocol::kForceKillApplication, request)).is_kill_completed()) {
+    std::this_thread::sleep_for(50ms);
+  }
+  return {};
+}
+
+}  // namespace heddle::cli

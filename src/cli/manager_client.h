@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "cli/command.h"
+#include "config/manager_addresses.h"
+#include "model/ids.h"
+#include "protocol/client.pb.h"
+#include "protocol/methods.h"
+#include "rpc/client.h"
+
+namespace heddle::cli {
+
+// The client protocol, at the site's manager and as this user. It retries nothing: a person wants
+// to hear at once that the manager is not there, and where its address came from.
+class ManagerClient {
+ public:
+  static Result<ManagerClient> of(const Invocation& invocation);
+
+  template <class Request, class Response>
+  rpc::CallResult<Response> call(rpc::Method<Request, Response> method, const Request& request,
+                                 const std::stop_token& stop = {}) {
+    auto response = client_->call(method, request, stop);
+    if (!response && response.error().kind == rpc::CallError::Kind::kTransport) {
+      response.error().message += advice_;
+    }
+    return response;
+  }
+
+  rpc::CallResult<proto::ApplicationReport> report(const ApplicationId& id,
+                                                   const std::stop_token& stop = {});
+
+  // Returns once the manager says that the application has ended.
+  rpc::CallResult<> kill(const ApplicationId& id, const std::string& reason = {});
+
+  [[nodiscard]] const config::ManagerAddresses& addresses() const { return addresses_; }
+
+ private:
+  explicit ManagerClient(config::Site& site);
+
+  config::ManagerAddresses addresses_;
+  std::string advice_;
+  std::unique_ptr<rpc::BlockingClient> client_;
+};
+
+// For a caller that treats all failures alike.
+template <class T>
+Result<T> plainly(rpc::CallResult<T> result) {
+  if (!result) {
+    return fail("{}", result.error().message);
+  }
+  if constexpr (std::is_void_v<T>) {
+    return {};
+  } else {
+    return *std::move(result);
+  }
+}
+
+}  // namespace heddle::cli

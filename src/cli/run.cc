@@ -1,0 +1,182 @@
+#include <CLI/CLI.hpp>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/job/follow.h"
+#include "cli/job/job.h"
+#include "cli/manager_client.h"
+#include "cli/stop_signals.h"
+#include "cli/terminal.h"
+#include "protocol/convert.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr int kMostTasks = 100'000;
+constexpr Resources kMasterSize = Resources::of(128, 1);
+
+struct RunOptions {
+  int tasks = 1;
+  std::string memory = "1g";
+  int vcores = 1;
+  std::string queue = "default";
+  std::string name;
+  std::vector<std::string> files;
+  std::vector<std::string> variables;
+  bool detach = false;
+};
+
+Result<> add_job_file(const std::filesystem::path& given, wire::Job& job) {
+  std::error_code error;
+  const auto path = std::filesystem::canonical(given, error);
+  struct stat facts{};
+  if (error || ::stat(path.c_str(), &facts) != 0) {
+    return fail_errno("--file " + given.string(), error ? error.value() : errno);
+  }
+  if (!S_ISREG(facts.st_mode)) {
+    return fail("--file {}: it is not a plain file", given.string());
+  }
+  const std::string name = given.filename();
+  if (std::ranges::find(job.files(), name, &wire::File::name) != job.files().end()) {
+    return fail("--file {}: another file is also called {}", given.string(), name);
+  }
+  wire::File& file = *job.add_files();
+  file.set_name(name);
+  file.set_path(path.string());
+  file.set_size(facts.st_size);
+  file.set_modified_ms(facts.st_mtim.tv_sec * 1000 + facts.st_mtim.tv_nsec / 1'000'000);
+  return {};
+}
+
+Result<> add_job_variable(const std::string& assignment, wire::Job& job) {
+  const auto equals = assignment.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    return fail("--env {}: write it as NAME=VALUE", assignment);
+  }
+  wire::Variable& variable = *job.add_environment();
+  variable.set_name(assignment.substr(0, equals));
+  variable.set_value(assignment.substr(equals + 1));
+  return {};
+}
+
+Result<wire::Job> describe_job(const RunOptions& options, const std::vector<std::string>& command) {
+  if (command.empty()) {
+    return fail("give the command after --, as in: heddle run -n 2 -- hostname");
+  }
+  const auto memory_mb = config::parse_size(options.memory, config::kMegabyte);
+  if (!memory_mb || *memory_mb < 1) {
+    return fail("--memory {}: write a size of at least 1 MB, such as 512m or 2g", options.memory);
+  }
+  wire::Job job;
+  job.mutable_command()->Add(command.begin(), command.end());
+  job.set_tasks(options.tasks);
+  job.set_memory_mb(*memory_mb);
+  job.set_vcores(options.vcores);
+  for (const std::string& file : options.files) {
+    HEDDLE_TRY(add_job_file(file, job));
+  }
+  for (const std::string& assignment : options.variables) {
+    HEDDLE_TRY(add_job_variable(assignment, job));
+  }
+  std::error_code ignored;
+  job.set_client_program(std::filesystem::read_symlink("/proc/self/exe", ignored).string());
+  if (!options.detach) {
+    job.set_relay_password(random_bytes(20));
+  }
+  return job;
+}
+
+// A client's files often name only the client port.
+HostPort scheduler_of(const config::ManagerAddresses& addresses) {
+  const bool configured = !addresses.scheduler.origin.file.empty();
+  return {(configured ? addresses.scheduler : addresses.client).value.host,
+          addresses.scheduler.value.port};
+}
+
+Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& options,
+                                 const wire::Job& job) {
+  const auto offer = HEDDLE_TRY(plainly(manager.call(protocol::kGetNewApplication, {})));
+  if (const auto& most = offer.maximum_capability();
+      job.memory_mb() > most.memory() || job.vcores() > most.virtual_cores()) {
+    const ResourceTypes types;
+    return fail("a container can have at most {} on this cluster, and the job asks for {}",
+                types.describe(Resources::of(most.memory(), most.virtual_cores())),
+                types.describe(Resources::of(job.memory_mb(), job.vcores())));
+  }
+  proto::SubmitApplicationRequest request;
+  auto& submission = *request.mutable_application_submission_context();
+  *submission.mutable_application_id() = offer.application_id();
+  // Everyone can see the name, and arguments may hold secrets.
+  const std::string program = std::filesystem::path(job.command(0)).filename();
+  submission.set_application_name(options.name.empty() ? program : options.name);
+  submission.set_application_type("HEDDLE");
+  submission.set_queue(options.queue);
+  submission.set_max_app_attempts(1);  // a second one would run every task again
+  protocol::write(kMasterSize, {}, *submission.mutable_resource());
+  *submission.mutable_am_container_spec() = launch_context(job, "run-master");
+  HEDDLE_TRY(plainly(manager.call(protocol::kSubmitApplication, request)));
+  return protocol::read(offer.application_id());
+}
+
+Result<int> run_job(const RunOptions& options, const Invocation& invocation) {
+  wire::Job job = HEDDLE_TRY(describe_job(options, invocation.trailing));
+  StopSignals signals;
+  auto manager = HEDDLE_TRY(ManagerClient::of(invocation));
+  write(scheduler_of(manager.addresses()), *job.mutable_scheduler());
+  const ApplicationId id = HEDDLE_TRY(submit_job(manager, options, job));
+  if (!options.detach) {
+    say("submitted " + to_string(id));
+    return follow_job(manager, id, job, signals);
+  }
+  // A manager accepts the call, and only then fails an application whose queue refuses it.
+  const auto report = HEDDLE_TRY(plainly(manager.report(id)));
+  if (report.yarn_application_state() == proto::FAILED) {
+    return fail("{} failed: {}", to_string(id), report.diagnostics());
+  }
+  fmt::print("{}\n", to_string(id));
+  return 0;
+}
+
+}  // namespace
+
+Action run_command(CLI::App& command) {
+  const auto options = std::make_shared<RunOptions>();
+  command.footer(
+      "The command follows --, and arrives exactly as typed:\n"
+      "  heddle run -n 4 -- sh -c 'echo task $HEDDLE_INDEX of $HEDDLE_COUNT'");
+  command.add_option("-n,--containers", options->tasks, "How many copies to run")
+      ->check(CLI::Range(1, kMostTasks).description(""))
+      ->capture_default_str();
+  command.add_option("--memory", options->memory, "For each, such as 512m or 2g")
+      ->type_name("SIZE")
+      ->capture_default_str();
+  command.add_option("--vcores", options->vcores, "For each")
+      ->check(CLI::Range(1, INT32_MAX).description(""))
+      ->capture_default_str();
+  command.add_option("--queue", options->queue, "The queue to run in")->capture_default_str();
+  command.add_option("--name", options->name, "The application's name [default: the program's]");
+  command.add_option("--file", options->files, "Put this file in each working directory")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command.add_option("--env", options->variables, "Set this variable for the command")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--detach", options->detach, "Print the application's id, and do not wait");
+  // Words that should have come after "--".
+  command.allow_extras();
+
+  return [options, &command](const Invocation& invocation) -> Result<int> {
+    if (const auto strays = command.remaining(); !strays.empty()) {
+      return fail("'{}' is not an option of heddle run; the command goes after --", strays.front());
+    }
+    return run_job(*options, invocation);
+  };
+}
+
+}  // namespace heddle::cli
