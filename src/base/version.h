@@ -4,6 +4,9 @@
 
 namespace heddle {
 
+// The release of Hadoop whose protocols and behaviour we follow.
+inline constexpr std::string_view kHadoopVersion = "3.5.0";
+
 std::string_view version();
 
 }  // namespace heddle

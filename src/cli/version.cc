@@ -6,7 +6,8 @@ namespace heddle::cli {
 
 Action version_command(CLI::App& /*command*/) {
   return [](const Invocation& /*invocation*/) {
-    fmt::print("Heddle {}\nSpeaks the protocols of Apache Hadoop YARN 3.5.0\n", version());
+    fmt::print("Heddle {}\nSpeaks the protocols of Apache Hadoop YARN {}\n", version(),
+               kHadoopVersion);
     return 0;
   };
 }

@@ -10,17 +10,6 @@ namespace {
 
 using scheduler::QueueIndex;
 
-// A queue's lists add to those of its ancestors.
-bool is_listed(const QueuePlan& plan, QueueIndex leaf, Acl QueueSpec::* list,
-               const Principal& principal) {
-  for (std::optional queue = leaf; queue; queue = plan.queues[*queue].parent) {
-    if ((plan.queues[*queue].*list).admits(principal)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 std::unexpected<Fault> already_ended(const Application& application) {
   return refuse(FaultKind::kRefused, "{} is {}", to_string(application.id()),
                 to_string(application.state));
@@ -124,8 +113,8 @@ Outcome<> Cluster::check_submitter(QueueIndex leaf, const Requester& requester) 
   const QueuePlan& plan = scheduler_.ledger().plan();
   const Principal& principal = requester.principal;
   if (settings_.acls_enabled && !requester.is_administrator &&
-      !is_listed(plan, leaf, &QueueSpec::submit_acl, principal) &&
-      !is_listed(plan, leaf, &QueueSpec::administer_acl, principal)) {
+      !plan.lists(leaf, &QueueSpec::submit_acl, principal) &&
+      !plan.lists(leaf, &QueueSpec::administer_acl, principal)) {
     return refuse(FaultKind::kRefused, "User {} may not submit applications to queue {}",
                   principal.name, plan.queues[leaf].path);
   }
@@ -158,8 +147,7 @@ bool Cluster::is_entitled(const Application& application, const Acl& acl,
     return true;
   }
   const auto queue = scheduler_.queue_names().find(application.submission.queue);
-  return queue &&
-         is_listed(scheduler_.ledger().plan(), *queue, &QueueSpec::administer_acl, principal);
+  return queue && scheduler_.ledger().plan().lists(*queue, &QueueSpec::administer_acl, principal);
 }
 
 bool Cluster::may_view(const Application& application, const Requester& requester) const {

@@ -82,11 +82,15 @@ void Cluster::launch_master(AppRef ref) {
                                .granted = now_.timestamp});
 }
 
-void Cluster::master_launched(const AttemptId& id) {
-  // A quick master may have registered, or even ended, before its node's answer came.
+// A quick master may have registered, or even ended, before its node's answer comes.
+bool Cluster::awaits_launch(const AttemptId& id) const {
   const AppRef ref = find_live(id);
-  if (ref && applications_[ref].attempt().state == AttemptState::kAllocated) {
-    mark_launched(ref);
+  return ref && applications_[ref].attempt().state == AttemptState::kAllocated;
+}
+
+void Cluster::master_launched(const AttemptId& id) {
+  if (awaits_launch(id)) {
+    mark_launched(find_live(id));
   }
 }
 
@@ -102,10 +106,10 @@ void Cluster::mark_launched(AppRef ref) {
 }
 
 void Cluster::master_launch_failed(const AttemptId& id, const std::string& cause) {
-  const AppRef ref = find_live(id);
-  if (!ref || applications_[ref].attempt().state != AttemptState::kAllocated) {
+  if (!awaits_launch(id)) {
     return;
   }
+  const AppRef ref = find_live(id);
   Application& application = applications_[ref];
   const NodeId& node = application.attempt().master->node->id;
   application.hosts_that_failed_it.insert(node.host);

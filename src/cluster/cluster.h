@@ -64,6 +64,7 @@ class Cluster {
   Result<> replan(std::shared_ptr<const QueuePlan> plan);
 
   // From masters, and about them. An allocate call that can be served is served in its own reply.
+  [[nodiscard]] bool awaits_launch(const AttemptId& id) const;
   void master_launched(const AttemptId& id);
   void master_launch_failed(const AttemptId& id, const std::string& cause);
   Outcome<MasterWelcome> register_master(const AttemptId& id, MasterRegistration registration);

@@ -65,6 +65,7 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
   return MasterWelcome{
       .queue = application.submission.queue,
       .maximum_allocation = maximum_allocation(scheduler_.queue_of(application.seat)),
+      .counts_vcores = scheduler_.ledger().plan().calculator == Calculator::kDominant,
       .launch = application.submission.launch};
 }
 

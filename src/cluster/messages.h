@@ -106,6 +106,7 @@ struct MasterRegistration {
 struct MasterWelcome {
   std::string queue;
   Resources maximum_allocation;
+  bool counts_vcores = false;
   std::shared_ptr<const LaunchDetails> launch;
 };
 

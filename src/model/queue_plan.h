@@ -65,6 +65,13 @@ struct QueuePlan {
   std::int32_t maximum_priority = 0;
   LocalityDelay locality_delay;
 
+  // Whether the principal is on that list of the queue, or of one of its ancestors.
+  [[nodiscard]] bool lists(std::size_t queue, Acl QueueSpec::* list,
+                           const Principal& principal) const {
+    const QueueSpec& spec = queues[queue];
+    return (spec.*list).admits(principal) || (spec.parent && lists(*spec.parent, list, principal));
+  }
+
   bool operator==(const QueuePlan&) const = default;
 };
 

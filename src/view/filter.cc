@@ -47,13 +47,8 @@ bool may_view(const Snapshot& snapshot, const Viewer& viewer, const ApplicationR
       application.view_acl.admits(viewer.principal)) {
     return true;
   }
-  const std::vector<QueueSpec>& queues = snapshot.plan().queues;
-  for (auto index = snapshot.find_queue(application.queue); index; index = queues[*index].parent) {
-    if (queues[*index].administer_acl.admits(viewer.principal)) {
-      return true;
-    }
-  }
-  return false;
+  const auto queue = snapshot.find_queue(application.queue);
+  return queue && snapshot.plan().lists(*queue, &QueueSpec::administer_acl, viewer.principal);
 }
 
 std::vector<const ApplicationRow*> select(const Snapshot& snapshot,

@@ -1,5 +1,7 @@
 #include "view/rows.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -24,6 +26,19 @@ Resources ApplicationRow::resource_seconds_at(Timestamp now) const {
         std::min<__int128>(sum, std::numeric_limits<std::int64_t>::max()));
   }
   return total;
+}
+
+std::string ApplicationRow::expiry_text() const {
+  return expires ? fmt::format("{:%FT%T}.{:03}+0000", fmt::gmtime(epoch_ms(*expires) / 1000),
+                               epoch_ms(*expires) % 1000)
+                 : "UNLIMITED";
+}
+
+std::int64_t ApplicationRow::seconds_left(Timestamp now) const {
+  if (!expires) {
+    return -1;
+  }
+  return is_final(state) ? 0 : std::max(*expires - now, Duration()) / std::chrono::seconds(1);
 }
 
 }  // namespace heddle::view

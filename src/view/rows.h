@@ -121,6 +121,7 @@ struct ApplicationRow {
   Timestamp started;  // when it was submitted
   Timestamp launched;
   Timestamp finished;
+  std::optional<Timestamp> expires;  // the end of its lifetime
 
   Usage usage;
   Resources resource_seconds;  // of all attempts, up to `counted_until`
@@ -133,6 +134,10 @@ struct ApplicationRow {
 
   // Carries the count forward at the present usage, so that time alone changes no row.
   [[nodiscard]] Resources resource_seconds_at(Timestamp now) const;
+
+  // Its lifetime as YARN reports it: "UNLIMITED" and -1 if it has none.
+  [[nodiscard]] std::string expiry_text() const;
+  [[nodiscard]] std::int64_t seconds_left(Timestamp now) const;
 };
 
 }  // namespace heddle::view

@@ -12,7 +12,6 @@ namespace heddle::web {
 namespace {
 
 // Clients choose what to call by this, so it names the release whose behaviour we have.
-constexpr std::string_view kHadoopVersion = "3.5.0";
 
 std::string master_logs_url(const view::MasterContainer& master, const std::string& user) {
   return fmt::format("http://{}/node/containerlogs/{}/{}", master.node_http_address(),
@@ -223,7 +222,9 @@ Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow
   json["progress"] = percent_of(application.progress);
   json["trackingUI"] = tracking_ui(application.state);
   json["timeouts"]["timeout"].push_back(
-      {{"type", "LIFETIME"}, {"expiryTime", "UNLIMITED"}, {"remainingTimeInSeconds", -1}});
+      {{"type", "LIFETIME"},
+       {"expiryTime", application.expiry_text()},
+       {"remainingTimeInSeconds", application.seconds_left(detail.now)}});
 
   // These stay as they are here for a caller who may not view the application.
   for (const char* name : {"diagnostics", "masterNodeId", "amNodeLabelExpression"}) {

@@ -33,7 +33,7 @@ void accept_keys(const Response& response, Trust& trust) {
 
 }  // namespace
 
-std::string node_version() { return fmt::format("3.5.0-heddle-{}", version()); }
+std::string node_version() { return fmt::format("{}-heddle-{}", kHadoopVersion, version()); }
 
 ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
     : tools_(tools),

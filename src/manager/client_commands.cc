@@ -1,0 +1,124 @@
+// The calls of the client protocol that change something.
+
+#include "base/text.h"
+#include "manager/requests.h"
+#include "manager/services.h"
+#include "protocol/convert.h"
+#include "protocol/methods.h"
+
+namespace heddle::manager {
+namespace {
+
+using cluster::Cluster;
+
+void new_application(const Context& context, const rpc::Caller& /*caller*/,
+                     const proto::GetNewApplicationRequest& /*request*/, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [](Cluster& cluster) -> Outcome<std::pair<ApplicationId, Resources>> {
+        return std::pair(cluster.new_application_id(),
+                         cluster.maximum_allocation(scheduler::kRootQueue));
+      },
+      [&context](const auto& offer) {
+        proto::GetNewApplicationResponse response;
+        protocol::write(offer.first, *response.mutable_application_id());
+        protocol::write(offer.second, context.issuer.types, *response.mutable_maximum_capability());
+        return response;
+      }));
+}
+
+void submit(const Context& context, const rpc::Caller& caller,
+            proto::SubmitApplicationRequest request, rpc::Reply reply) {
+  if (turn_down(context.policy.may_submit(caller.peer), reply)) {
+    return;
+  }
+  auto submission = read_submission(std::move(*request.mutable_application_submission_context()),
+                                    context.settings.submissions, context.issuer.types);
+  if (turn_down(submission, reply)) {
+    return;
+  }
+  context.owner.post(answering(
+      std::move(reply),
+      [submission = *std::move(submission), requester = context.requester(caller)](
+          Cluster& cluster) mutable { return cluster.submit(std::move(submission), requester); },
+      empty_response<proto::SubmitApplicationResponse>));
+}
+
+void kill_application(const Context& context, const rpc::Caller& caller,
+                      const proto::KillApplicationRequest& request, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.application_id()), requester = context.requester(caller),
+       note = keep_tail(trim(request.diagnostics()), kMaxReportBytes)](Cluster& cluster) {
+        return cluster.kill(id, requester, note);
+      },
+      [] {
+        proto::KillApplicationResponse response;
+        response.set_is_kill_completed(true);
+        return response;
+      }));
+}
+
+void fail_attempt(const Context& context, const rpc::Caller& caller,
+                  const proto::FailApplicationAttemptRequest& request, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.application_attempt_id()),
+       requester = context.requester(caller)](Cluster& cluster) {
+        return cluster.fail_attempt(id, requester);
+      },
+      empty_response<proto::FailApplicationAttemptResponse>));
+}
+
+void move_application(const Context& context, const rpc::Caller& caller,
+                      const proto::MoveApplicationAcrossQueuesRequest& request, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.application_id()),
+       queue = keep_tail(request.target_queue(), kMaxAddressBytes),
+       requester = context.requester(caller)](Cluster& cluster) {
+        return cluster.move(id, queue, requester);
+      },
+      empty_response<proto::MoveApplicationAcrossQueuesResponse>));
+}
+
+void update_priority(const Context& context, const rpc::Caller& caller,
+                     const proto::UpdateApplicationPriorityRequest& request, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.application_id()),
+       priority = request.application_priority().priority(), requester = context.requester(caller)](
+          Cluster& cluster) { return cluster.set_priority(id, priority, requester); },
+      [](std::int32_t priority) {
+        proto::UpdateApplicationPriorityResponse response;
+        response.mutable_application_priority()->set_priority(priority);
+        return response;
+      }));
+}
+
+void signal_container(const Context& context, const rpc::Caller& caller,
+                      const proto::SignalContainerRequest& request, rpc::Reply reply) {
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.container_id()),
+       signal = static_cast<ContainerSignal>(request.command()),
+       requester = context.requester(caller)](Cluster& cluster) {
+        return cluster.signal(id, signal, requester);
+      },
+      empty_response<proto::SignalContainerResponse>));
+}
+
+}  // namespace
+
+void add_client_commands(rpc::Service& service, const Context& context) {
+  const auto shared = std::cref(context);
+  service.add(protocol::kGetNewApplication, std::bind_front(new_application, shared));
+  service.add(protocol::kSubmitApplication, std::bind_front(submit, shared));
+  service.add(protocol::kForceKillApplication, std::bind_front(kill_application, shared));
+  service.add(protocol::kFailApplicationAttempt, std::bind_front(fail_attempt, shared));
+  service.add(protocol::kMoveApplicationAcrossQueues, std::bind_front(move_application, shared));
+  service.add(protocol::kUpdateApplicationPriority, std::bind_front(update_priority, shared));
+  service.add(protocol::kSignalToContainer, std::bind_front(signal_container, shared));
+}
+
+}  // namespace heddle::manager

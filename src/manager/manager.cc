@@ -1,0 +1,152 @@
+#include "manager/manager.h"
+
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/version.h"
+#include "config/queues.h"
+#include "config/start.h"
+#include "manager/launcher.h"
+#include "manager/services.h"
+#include "protocol/methods.h"
+#include "protocol/serving.h"
+#include "protocol/tokens.h"
+#include "web/cluster_api.h"
+
+namespace heddle::manager {
+namespace {
+
+class RunningManager final : public Manager {
+ public:
+  RunningManager(std::unique_ptr<access::Policy> policy, Settings settings,
+                 const std::shared_ptr<const QueuePlan>& plan, Moment start)
+      : policy_(std::move(policy)),
+        settings_(std::move(settings)),
+        keys_(settings_, start.instant),
+        issuer_{keys_, plan->resource_types, epoch_ms(start.timestamp),
+                settings_.cluster.container_expiry},
+        owner_(cluster::Cluster(settings_.cluster, plan, start)),
+        publisher_(plan),
+        busy_network_(settings_.network_threads),
+        launcher_(owner_, busy_network_, issuer_, settings_.launch),
+        context_{settings_, *policy_, issuer_, owner_, desk_, publisher_, plan->minimum_allocation,
+                 ""},
+        addresses_(settings_.listen) {}
+
+  // Handlers end before the owner, which some of them wait for, and the owner before the networks.
+  ~RunningManager() override {
+    web_.reset();
+    servers_.clear();
+    owner_.stop();
+    for (rpc::Network* network : {&busy_network_, &client_network_, &admin_network_}) {
+      network->stop();
+    }
+  }
+
+  [[nodiscard]] const Addresses& addresses() const override { return addresses_; }
+
+  Result<> open(const config::Site& site, std::shared_ptr<const QueuePlan> plan) {
+    owner_.start(std::bind_front(&RunningManager::carry_out, this));
+    HEDDLE_TRY(open_web());
+
+    rpc::Service client(protocol::kClientProtocol);
+    add_client_commands(client, context_);
+    add_application_queries(client, context_);
+    add_cluster_queries(client, context_);
+    const auto master_tokens = [this](std::string_view identifier) {
+      return protocol::master_token_secret(identifier, keys_.masters.keys());
+    };
+    HEDDLE_TRY(bind(client_network_, addresses_.client, std::move(client)));
+    HEDDLE_TRY(bind(busy_network_, addresses_.scheduler, master_service(context_), master_tokens));
+    HEDDLE_TRY(bind(busy_network_, addresses_.resource_tracker, tracker_service(context_)));
+    HEDDLE_TRY(
+        bind(admin_network_, addresses_.admin, admin_service(context_, site, std::move(plan))));
+    for (const auto& server : servers_) {
+      server->serve();
+    }
+    return {};
+  }
+
+ private:
+  Result<> open_web() {
+    const view::Source snapshots = [this](view::Receiver receiver) {
+      owner_.then([this, receiver = std::move(receiver)](cluster::Cluster& cluster) mutable {
+        receiver(publisher_.publish(cluster));
+      });
+    };
+    web::Routes routes;
+    web::add_cluster_api(routes, snapshots, *policy_, settings_.cluster.acls_enabled);
+    web_ =
+        HEDDLE_TRY(web::Server::start(addresses_.web, settings_.web, *policy_, std::move(routes)));
+    addresses_.web.port = web_->port();
+    context_.web_address = to_string(HostPort{settings_.web_host, web_->port()});
+    return {};
+  }
+
+  Result<> bind(rpc::Network& network, HostPort& address, rpc::Service service,
+                rpc::TokenLookup tokens = {}) {
+    rpc::ServerOptions options{.address = address,
+                               .services = {std::move(service)},
+                               .gate = protocol::gate_of(*policy_),
+                               .tokens = std::move(tokens),
+                               .limits = settings_.rpc};
+    servers_.push_back(HEDDLE_TRY(rpc::Server::bind(network, std::move(options))));
+    address.port = servers_.back()->port();
+    return {};
+  }
+
+  std::optional<Instant> carry_out(cluster::Effects effects, Instant now) {
+    for (cluster::MasterLaunch& launch : effects.launches) {
+      launcher_.launch(std::move(launch), now);
+    }
+    desk_.carry_out(effects);
+    publisher_.carry_out(effects);
+    for (const auto& [is_warning, text] : effects.notices) {
+      is_warning ? log::warn("{}", text) : log::info("{}", text);
+    }
+    return earliest(launcher_.advance(now), keys_.advance(now));
+  }
+
+  std::unique_ptr<access::Policy> policy_;
+  Settings settings_;
+  KeyRings keys_;
+  Issuer issuer_;
+  Owner owner_;
+  NodeDesk desk_;
+  Publisher publisher_;
+
+  // Masters and nodes never wait behind a long list, a group look-up or the reading of files.
+  rpc::Network busy_network_;
+  rpc::Network client_network_{1};
+  rpc::Network admin_network_{1};
+
+  Launcher launcher_;
+  Context context_;
+  Addresses addresses_;
+  std::vector<std::unique_ptr<rpc::Server>> servers_;
+  std::unique_ptr<web::Server> web_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Manager>> Manager::start(config::Site& site) {
+  auto policy = std::make_unique<access::Policy>(site);
+  Settings settings = read_settings(site, *policy);
+  std::optional<QueuePlan> read = config::read_queue_plan(site);
+  HEDDLE_TRY(config::approve_start(site, config::Daemon::kManager));
+
+  const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
+  auto manager =
+      std::make_unique<RunningManager>(std::move(policy), std::move(settings), plan, moment_now());
+  HEDDLE_TRY(manager->open(site, plan));
+  const Addresses& at = manager->addresses();
+  log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
+            version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),
+            to_string(at.client), to_string(at.scheduler), to_string(at.resource_tracker),
+            to_string(at.admin), to_string(at.web));
+  return manager;
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "base/address.h"
+#include "base/result.h"
+#include "config/site.h"
+
+namespace heddle::manager {
+
+struct Addresses {
+  HostPort client;
+  HostPort scheduler;
+  HostPort resource_tracker;
+  HostPort admin;
+  HostPort web;
+};
+
+// The ResourceManager. It runs on threads of its own until it is destroyed.
+class Manager {
+ public:
+  // Fails with all of the site's problems at once, or if a port cannot be had.
+  static Result<std::unique_ptr<Manager>> start(config::Site& site);
+
+  virtual ~Manager() = default;
+
+  // Where it listens, with the ports that it got.
+  [[nodiscard]] virtual const Addresses& addresses() const = 0;
+};
+
+}  // namespace heddle::manager

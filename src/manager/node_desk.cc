@@ -1,0 +1,41 @@
+#include "manager/node_desk.h"
+
+#include <utility>
+
+namespace heddle::manager {
+
+std::shared_ptr<NodeLink> NodeDesk::find(const NodeId& id) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+void NodeDesk::open(std::shared_ptr<NodeLink> link) {
+  by_ref_[link->node] = link;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<NodeLink>& entry = by_id_[link->id];
+  entry = std::move(link);
+}
+
+void NodeDesk::close(cluster::NodeRef node) {
+  const std::shared_ptr<NodeLink> link = by_ref_.extract(node).mapped();
+  const std::scoped_lock lock(mutex_);
+  // It may have departed and registered again in one round.
+  if (const auto current = by_id_.find(link->id);
+      current != by_id_.end() && current->second == link) {
+    by_id_.erase(current);
+  }
+}
+
+void NodeDesk::carry_out(const cluster::Effects& effects) {
+  for (const auto& [node, order] : effects.orders) {
+    NodeLink& link = *by_ref_.at(node);
+    const std::scoped_lock lock(link.mutex);
+    link.channel.post(order);
+  }
+  for (const cluster::NodeRef node : effects.departed_nodes) {
+    close(node);
+  }
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,77 @@
+#include "manager/owner.h"
+
+#include <pthread.h>
+
+#include <utility>
+
+#include "base/clock.h"
+
+namespace heddle::manager {
+
+void Owner::start(Executor executor) {
+  thread_ = std::thread([this, executor = std::move(executor)]() mutable { run(executor); });
+}
+
+void Owner::stop() {
+  Inbox dropped;
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopped_ = true;
+    std::swap(dropped, inbox_);
+  }
+  has_work_.notify_one();
+  if (thread_.joinable()) {
+    thread_.join();
+  }
+}
+
+void Owner::post(Task event) { add(&Inbox::events, std::move(event)); }
+void Owner::then(Task task) { add(&Inbox::afterwards, std::move(task)); }
+
+void Owner::add(std::vector<Task> Inbox::* list, Task task) {
+  std::unique_lock lock(mutex_);
+  if (is_stopped_) {
+    return;
+  }
+  const bool was_empty = inbox_.empty();
+  (inbox_.*list).push_back(std::move(task));
+  lock.unlock();
+  if (was_empty) {
+    has_work_.notify_one();
+  }
+}
+
+bool Owner::wait_for_tasks(std::optional<Instant> deadline, Inbox& round) {
+  std::unique_lock lock(mutex_);
+  const auto is_called = [this] { return is_stopped_ || !inbox_.empty(); };
+  if (deadline) {
+    has_work_.wait_until(lock, *deadline, is_called);
+  } else {
+    has_work_.wait(lock, is_called);
+  }
+  std::swap(round, inbox_);
+  return !is_stopped_;
+}
+
+void Owner::run(Executor& executor) {
+  pthread_setname_np(pthread_self(), "owner");
+  Inbox round;
+  std::optional<Instant> deadline = steady_now();
+  while (wait_for_tasks(deadline, round)) {
+    const Moment now = moment_now();
+    cluster_.set_time(now);
+    for (Task& event : round.events) {
+      event(cluster_);
+    }
+    const bool has_more = cluster_.advance() == scheduler::Progress::kMore;
+    deadline = executor(cluster_.take_effects(), now.instant);
+    deadline = has_more ? now.instant : earliest(deadline, cluster_.next_deadline());
+    for (Task& task : round.afterwards) {
+      task(cluster_);
+    }
+    round.events.clear();
+    round.afterwards.clear();
+  }
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,157 @@
+#include "manager/publisher.h"
+
+#include <utility>
+#include <vector>
+
+namespace heddle::manager {
+namespace {
+
+view::AttemptRow attempt_row(const cluster::Attempt& attempt) {
+  view::AttemptRow row{.id = attempt.id,
+                       .state = attempt.state,
+                       .started = attempt.started,
+                       .finished = attempt.finished,
+                       .diagnostics = attempt.diagnostics,
+                       .host = attempt.registration.host,
+                       .rpc_port = attempt.registration.rpc_port,
+                       .tracking_url = attempt.registration.tracking_url};
+  if (const auto& master = attempt.master) {
+    row.master = {{attempt.id, master->number}, master->node->id, master->node->http_port};
+  }
+  return row;
+}
+
+view::ApplicationCounts application_counts(const cluster::Tally& tally) {
+  view::ApplicationCounts counts{.pending = tally[ApplicationState::kAccepted],
+                                 .running = tally[ApplicationState::kRunning],
+                                 .completed = tally[ApplicationState::kFinished],
+                                 .failed = tally[ApplicationState::kFailed],
+                                 .killed = tally[ApplicationState::kKilled]};
+  counts.submitted =
+      counts.pending + counts.running + counts.completed + counts.failed + counts.killed;
+  return counts;
+}
+
+view::QueueRow queue_row(const cluster::Cluster& cluster, scheduler::QueueIndex queue) {
+  const scheduler::Ledger& ledger = cluster.scheduler().ledger();
+  const scheduler::Account& account = ledger.account(queue);
+  const QueueSpec& spec = ledger.plan().queues[queue];
+  view::QueueRow row{.guarantee = account.limits.guarantee,
+                     .maximum = account.limits.maximum,
+                     .usage = account.usage,
+                     .applications = application_counts(cluster.tally(spec.path))};
+  if (spec.is_leaf()) {
+    row.master_limit = ledger.master_limit(queue).limit;
+  }
+  for (const auto& [name, ref] : account.members) {
+    const scheduler::Member& member = ledger.members()[ref];
+    row.users.push_back({.name = name,
+                         .used = member.usage.used,
+                         .masters = member.usage.masters,
+                         .limit = account.limits.per_user.value_or(account.limits.maximum),
+                         .active_applications = member.admitted,
+                         .pending_applications = member.applications - member.admitted,
+                         .is_asking = member.usage.pending_containers > 0});
+  }
+  return row;
+}
+
+view::NodeRow full_node_row(const cluster::Cluster& cluster, const cluster::Node& node) {
+  view::NodeRow row = node_row(node.status);
+  row.version = node.version;
+  if (node.seat) {
+    const scheduler::Node& seated = cluster.scheduler().nodes().all()[node.seat];
+    row.used = seated.spec.size - seated.free;
+    row.containers = static_cast<std::int64_t>(seated.containers.size());
+  }
+  return row;
+}
+
+view::ClusterRow cluster_row(const cluster::Cluster& cluster) {
+  return {.started = cluster.started(),
+          .nodes = {.active = cluster.count_nodes(NodeState::kRunning),
+                    .unhealthy = cluster.count_nodes(NodeState::kUnhealthy),
+                    .decommissioning = cluster.count_nodes(NodeState::kDecommissioning),
+                    .decommissioned = cluster.count_nodes(NodeState::kDecommissioned),
+                    .lost = cluster.count_nodes(NodeState::kLost),
+                    .rebooted = cluster.count_nodes(NodeState::kRebooted),
+                    .shut_down = cluster.count_nodes(NodeState::kShutdown)}};
+}
+
+}  // namespace
+
+view::ApplicationRow application_row(const cluster::Cluster& cluster,
+                                     const cluster::Application& application) {
+  const cluster::Submission& submission = application.submission;
+  view::ApplicationRow row{.id = submission.id,
+                           .user = application.user,
+                           .name = submission.name,
+                           .type = submission.type,
+                           .queue = submission.queue,
+                           .tags = submission.tags,
+                           .priority = submission.priority.value_or(0),
+                           .unmanaged = application.is_unmanaged,
+                           .view_acl = submission.view_acl,
+                           .state = application.state,
+                           .final_status = application.final_status,
+                           .progress = application.progress,
+                           .diagnostics = cluster.diagnostics(application),
+                           .started = application.submitted,
+                           .launched = application.launched,
+                           .finished = application.finished,
+                           .resource_seconds = application.meter.total(),
+                           .counted_until = application.meter.updated()};
+  if (submission.lifetime) {
+    row.expires = application.submitted + *submission.lifetime;
+  }
+  for (const cluster::Attempt& attempt : application.attempts) {
+    row.attempts.push_back(attempt_row(attempt));
+  }
+  if (application.seat) {
+    const scheduler::Application& seated = cluster.scheduler().application(application.seat);
+    row.usage = seated.usage;
+    row.usage.masters = seated.admitted ? seated.spec.master_size : Resources();
+    row.attempts.back().blacklist.assign(seated.blacklist.begin(), seated.blacklist.end());
+  }
+  return row;
+}
+
+view::NodeRow node_row(const cluster::NodeStatus& status) {
+  return {.id = status.address->id,
+          .state = status.state,
+          .rack = status.address->rack,
+          .http_port = status.address->http_port,
+          .health_report = status.health.report,
+          .last_health_report = status.health.checked,
+          .capacity = status.capacity};
+}
+
+void Publisher::carry_out(const cluster::Effects& effects) {
+  for (const ApplicationId& id : effects.forgotten_applications) {
+    builder_.erase_application(id);
+  }
+  for (const NodeId& id : effects.forgotten_nodes) {
+    builder_.erase_node(id);
+  }
+}
+
+std::shared_ptr<const view::Snapshot> Publisher::publish(cluster::Cluster& cluster) {
+  const cluster::Changes changes = cluster.take_changes();
+  for (const cluster::Application* application : changes.applications) {
+    builder_.put_application(application_row(cluster, *application));
+  }
+  for (const cluster::Node* node : changes.nodes) {
+    builder_.put_node(full_node_row(cluster, *node));
+  }
+  const auto& plan = cluster.scheduler().ledger().shared_plan();
+  std::vector<view::QueueRow> queues;
+  queues.reserve(plan->queues.size());
+  for (scheduler::QueueIndex queue = 0; queue < plan->queues.size(); ++queue) {
+    queues.push_back(queue_row(cluster, queue));
+  }
+  builder_.put_queues(plan, std::move(queues));
+  builder_.put_cluster(cluster_row(cluster));
+  return builder_.publish();
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,240 @@
+#include "manager/reports.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "protocol/convert.h"
+#include "web/url.h"
+
+namespace heddle::manager {
+namespace {
+
+constexpr const char* kUnavailable = "N/A";
+
+std::int32_t to_int32(std::int64_t count) {
+  return static_cast<std::int32_t>(
+      std::min<std::int64_t>(count, std::numeric_limits<std::int32_t>::max()));
+}
+
+std::string or_unavailable(const std::string& text) { return text.empty() ? kUnavailable : text; }
+
+// The master's own page, or else ours on the application.
+std::string tracking_url(const view::AttemptRow* attempt, const ApplicationId& id,
+                         const ReportContext& context) {
+  if (attempt != nullptr && !attempt->tracking_url.empty()) {
+    return attempt->tracking_url;
+  }
+  return fmt::format("http://{}/ws/v1/cluster/apps/{}", context.web_address, to_string(id));
+}
+
+void write_usage(const view::ApplicationRow& row, ApplicationShares shares,
+                 const ReportContext& context, proto::ApplicationResourceUsageReport& out) {
+  const Usage& usage = row.usage;
+  out.set_num_used_containers(to_int32(usage.containers));
+  out.set_num_reserved_containers(to_int32(usage.reserved_containers));
+  protocol::write(usage.used, context.types, *out.mutable_used_resources());
+  protocol::write(usage.reserved, context.types, *out.mutable_reserved_resources());
+  protocol::write(usage.used + usage.reserved, context.types, *out.mutable_needed_resources());
+  out.set_queue_usage_percentage(static_cast<float>(shares.of_queue * 100));
+  out.set_cluster_usage_percentage(static_cast<float>(shares.of_cluster * 100));
+
+  const Resources seconds = row.resource_seconds_at(context.now);
+  out.set_memory_seconds(seconds.memory_mb());
+  out.set_vcore_seconds(seconds.vcores());
+  for (std::size_t type = 0; type < context.types.size(); ++type) {
+    proto::StringLongMap& entry = *out.add_application_resource_usage_map();
+    entry.set_key(context.types[type].name);
+    entry.set_value(seconds[type]);
+  }
+}
+
+void write_details(const view::ApplicationRow& row, ApplicationShares shares,
+                   const ReportContext& context, proto::ApplicationReport& out) {
+  const view::AttemptRow* attempt = row.current_attempt();
+  out.set_diagnostics(row.diagnostics);
+  out.set_progress(row.progress);
+  out.set_tracking_url(tracking_url(attempt, row.id, context));
+  write_usage(row, shares, context, *out.mutable_app_resource_usage());
+  if (attempt != nullptr) {
+    protocol::write(attempt->id, *out.mutable_current_application_attempt_id());
+    out.set_host(or_unavailable(attempt->host));
+    out.set_rpc_port(attempt->rpc_port);
+    out.set_original_tracking_url(or_unavailable(attempt->tracking_url));
+  }
+}
+
+void write_statistics(const view::QueueRow& row, proto::QueueStatistics& out) {
+  const Resources available = max_each(row.guarantee - row.usage.used, {});
+  out.set_num_apps_submitted(row.applications.submitted);
+  out.set_num_apps_running(row.applications.running);
+  out.set_num_apps_pending(row.applications.pending);
+  out.set_num_apps_completed(row.applications.completed);
+  out.set_num_apps_killed(row.applications.killed);
+  out.set_num_apps_failed(row.applications.failed);
+  out.set_num_active_users(std::ranges::count_if(row.users, &view::UserRow::is_asking));
+  out.set_available_memory_mb(available.memory_mb());
+  out.set_allocated_memory_mb(row.usage.used.memory_mb());
+  out.set_pending_memory_mb(row.usage.pending.memory_mb());
+  out.set_reserved_memory_mb(row.usage.reserved.memory_mb());
+  out.set_available_vcores(available.vcores());
+  out.set_allocated_vcores(row.usage.used.vcores());
+  out.set_pending_vcores(row.usage.pending.vcores());
+  out.set_reserved_vcores(row.usage.reserved.vcores());
+  out.set_allocated_containers(row.usage.containers);
+  out.set_pending_containers(row.usage.pending_containers);
+  out.set_reserved_containers(row.usage.reserved_containers);
+}
+
+void write_configuration(const view::Snapshot& snapshot, std::size_t queue,
+                         proto::QueueConfigurations& out) {
+  const view::QueueShares shares = snapshot.shares(queue);
+  const QueuePlan& plan = snapshot.plan();
+  const ResourceTypes& types = plan.resource_types;
+  out.set_capacity(static_cast<float>(shares.capacity));
+  out.set_absolute_capacity(static_cast<float>(shares.absolute_capacity));
+  out.set_max_capacity(static_cast<float>(shares.maximum));
+  out.set_absolute_max_capacity(static_cast<float>(shares.absolute_maximum));
+  out.set_max_am_percentage(
+      static_cast<float>(plan.queues[queue].maximum_master_share.value.to_double()));
+  protocol::write(snapshot.queue(queue).guarantee, types, *out.mutable_effective_min_capacity());
+  protocol::write(snapshot.queue(queue).maximum, types, *out.mutable_effective_max_capacity());
+  protocol::write({}, types, *out.mutable_configured_min_capacity());
+  protocol::write({}, types, *out.mutable_configured_max_capacity());
+}
+
+}  // namespace
+
+void write_application(const view::ApplicationRow& row, bool may_view, ApplicationShares shares,
+                       const ReportContext& context, proto::ApplicationReport& out) {
+  protocol::write(row.id, *out.mutable_application_id());
+  out.set_user(row.user);
+  out.set_queue(row.queue);
+  out.set_name(row.name);
+  out.set_application_type(row.type);
+  out.mutable_application_tags()->Add(row.tags.begin(), row.tags.end());
+  out.set_unmanaged_application(row.unmanaged);
+  out.mutable_priority()->set_priority(row.priority);
+  out.set_yarn_application_state(static_cast<proto::YarnApplicationState>(row.state));
+  out.set_final_application_status(static_cast<proto::FinalApplicationStatus>(row.final_status));
+  out.set_submit_time(epoch_ms(row.started));
+  out.set_start_time(epoch_ms(row.started));
+  out.set_launch_time(epoch_ms(row.launched));
+  out.set_finish_time(epoch_ms(row.finished));
+  out.set_app_node_label_expression("<Not set>");
+  if (!row.unmanaged) {
+    out.set_am_node_label_expression("<DEFAULT_PARTITION>");
+  }
+
+  proto::AppTimeoutsMap& lifetime = *out.add_app_timeouts();
+  lifetime.set_application_timeout_type(proto::APP_TIMEOUT_LIFETIME);
+  lifetime.mutable_application_timeout()->set_application_timeout_type(proto::APP_TIMEOUT_LIFETIME);
+  lifetime.mutable_application_timeout()->set_expire_time(row.expiry_text());
+  lifetime.mutable_application_timeout()->set_remaining_time(row.seconds_left(context.now));
+
+  protocol::write(AttemptId{row.id, -1}, *out.mutable_current_application_attempt_id());
+  out.set_host(kUnavailable);
+  out.set_rpc_port(-1);
+  out.set_tracking_url(kUnavailable);
+  out.set_original_tracking_url(kUnavailable);
+  out.set_diagnostics(kUnavailable);
+  if (may_view) {
+    write_details(row, shares, context, out);
+  } else {
+    write_usage({}, {}, context, *out.mutable_app_resource_usage());
+  }
+}
+
+void write_application(const view::Snapshot& snapshot, const view::ApplicationRow& row,
+                       const view::Viewer& viewer, const ReportContext& context,
+                       proto::ApplicationReport& out) {
+  const ApplicationShares shares{snapshot.queue_fraction(row),
+                                 snapshot.fraction(row.usage.used, snapshot.total())};
+  write_application(row, view::may_view(snapshot, viewer, row), shares, context, out);
+}
+
+void write_attempt(const view::AttemptRow& row, const ReportContext& context,
+                   proto::ApplicationAttemptReport& out) {
+  protocol::write(row.id, *out.mutable_application_attempt_id());
+  out.set_host(or_unavailable(row.host));
+  out.set_rpc_port(row.rpc_port);
+  out.set_tracking_url(tracking_url(&row, row.id.application, context));
+  out.set_original_tracking_url(or_unavailable(row.tracking_url));
+  out.set_diagnostics(row.diagnostics);
+  out.set_yarn_application_attempt_state(
+      static_cast<proto::YarnApplicationAttemptState>(row.state));
+  out.set_start_time(epoch_ms(row.started));
+  out.set_finish_time(epoch_ms(row.finished));
+  if (row.master) {
+    protocol::write(row.master->id, *out.mutable_am_container_id());
+  }
+}
+
+void write_container(const cluster::ContainerInfo& container, const std::string& user,
+                     const ResourceTypes& types, proto::ContainerReport& out) {
+  const std::string node_url = "http://" + container.node->http_address;
+  protocol::write(container.id, *out.mutable_container_id());
+  protocol::write(container.size, types, *out.mutable_resource());
+  protocol::write(container.node->id, *out.mutable_node_id());
+  out.mutable_priority()->set_priority(container.priority);
+  out.set_creation_time(epoch_ms(container.created));
+  out.set_container_state(proto::C_RUNNING);
+  out.set_node_http_address(node_url);
+  out.set_log_url(fmt::format("{}/node/containerlogs/{}/{}", node_url, to_string(container.id),
+                              web::percent_encode(user)));
+}
+
+void write_node(const view::NodeRow& row, const ResourceTypes& types, proto::NodeReport& out) {
+  protocol::write(row.id, *out.mutable_node_id());
+  out.set_http_address(row.http_address());
+  out.set_rack_name(row.rack);
+  protocol::write(row.used, types, *out.mutable_used());
+  protocol::write(row.capacity, types, *out.mutable_capability());
+  out.set_num_containers(to_int32(row.containers));
+  out.set_node_state(static_cast<proto::NodeState>(row.state));
+  out.set_health_report(row.health_report);
+  out.set_last_health_report_time(epoch_ms(row.last_health_report));
+}
+
+void write_metrics(const view::NodeCounts& nodes, proto::YarnClusterMetrics& out) {
+  out.set_num_node_managers(to_int32(nodes.active + nodes.unhealthy + nodes.decommissioning));
+  out.set_num_active_nms(to_int32(nodes.active));
+  out.set_num_unhealthy_nms(to_int32(nodes.unhealthy));
+  out.set_num_decommissioning_nms(to_int32(nodes.decommissioning));
+  out.set_num_decommissioned_nms(to_int32(nodes.decommissioned));
+  out.set_num_lost_nms(to_int32(nodes.lost));
+  out.set_num_rebooted_nms(to_int32(nodes.rebooted));
+  out.set_num_shutdown_nms(to_int32(nodes.shut_down));
+}
+
+void write_queue(const view::Snapshot& snapshot, std::size_t queue, std::size_t levels,
+                 proto::QueueInfo& out) {
+  const QueueSpec& spec = snapshot.plan().queues[queue];
+  const view::QueueRow& row = snapshot.queue(queue);
+  const view::QueueShares shares = snapshot.shares(queue);
+  const bool has_work = row.applications.pending + row.applications.running > 0;
+  const proto::QueueState when_stopped = has_work ? proto::Q_DRAINING : proto::Q_STOPPED;
+  out.set_queue_name(spec.name);
+  out.set_queue_path(spec.path);
+  out.set_scheduler_type("CapacityScheduler");
+  out.set_state(spec.stopped ? when_stopped : proto::Q_RUNNING);
+  out.set_capacity(static_cast<float>(shares.capacity));
+  out.set_maximum_capacity(static_cast<float>(shares.maximum));
+  out.set_current_capacity(static_cast<float>(shares.used));
+  out.set_weight(-1);
+  out.set_max_parallel_apps(std::numeric_limits<std::int32_t>::max());
+  out.add_accessible_node_labels("*");
+  out.set_preemption_disabled(true);
+  out.set_intra_queue_preemption_disabled(true);
+  write_statistics(row, *out.mutable_queue_statistics());
+
+  proto::QueueConfigurationsMap& partition = *out.add_queue_configurations_map();
+  partition.set_partition_name("");
+  write_configuration(snapshot, queue, *partition.mutable_queue_configurations());
+  if (levels > 0) {
+    for (const std::size_t child : spec.children) {
+      write_queue(snapshot, child, levels - 1, *out.add_child_queues());
+    }
+  }
+}
+
+}  // namespace heddle::manager

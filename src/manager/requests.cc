@@ -1,0 +1,267 @@
+#include "manager/requests.h"
+
+#include <algorithm>
+#include <cctype>
+#include <chrono>
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "manager/signer.h"
+#include "protocol/convert.h"
+#include "protocol/credentials.h"
+
+namespace heddle::manager {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kTypeBytes = 20;  // YARN cuts an application's type here
+constexpr Duration kCentury = 24h * 365 * 100;
+constexpr std::string_view kDefaultRack = "/default-rack";
+
+Outcome<> check_length(std::string_view text, std::size_t limit, std::string_view what) {
+  if (text.size() > limit) {
+    return refuse(FaultKind::kRefused, "{} has {} bytes, and may have {}", what, text.size(),
+                  limit);
+  }
+  return {};
+}
+
+Outcome<> check_no_label(std::string_view label) {
+  if (!trim(label).empty()) {
+    return refuse(FaultKind::kInvalidLabelRequest,
+                  "Invalid resource request: it names the node label \"{}\", and this cluster has "
+                  "no node labels",
+                  keep_tail(label, kMaxHostBytes));
+  }
+  return {};
+}
+
+Outcome<std::vector<scheduler::AskRow>> read_asks(const auto& requests,
+                                                  const ResourceTypes& types) {
+  std::vector<scheduler::AskRow> rows;
+  rows.reserve(requests.size());
+  for (const proto::ResourceRequest& request : requests) {
+    HEDDLE_TRY(check_no_label(request.node_label_expression()));
+    HEDDLE_TRY(check_length(request.resource_name(), kMaxHostBytes, "A host's or rack's name"));
+    rows.push_back({.key = {request.priority().priority(), request.allocation_request_id()},
+                    .place = request.resource_name(),
+                    .size = HEDDLE_TRY(protocol::read(request.capability(), types)),
+                    .count = request.num_containers(),
+                    .relax_locality = request.relax_locality()});
+  }
+  return rows;
+}
+
+Outcome<std::vector<std::string>> read_places(const auto& names) {
+  for (const std::string& name : names) {
+    HEDDLE_TRY(check_length(name, kMaxHostBytes, "A host's or rack's name"));
+  }
+  return std::vector<std::string>(names.begin(), names.end());
+}
+
+Outcome<std::vector<scheduler::AskRow>> read_master_rows(
+    const proto::ApplicationSubmissionContext& context, const ResourceTypes& types) {
+  if (context.unmanaged_am()) {
+    return {};
+  }
+  if (context.am_container_resource_request_size() > 0) {
+    return read_asks(context.am_container_resource_request(), types);
+  }
+  if (!context.has_resource()) {
+    return refuse(FaultKind::kInvalidResourceRequest,
+                  "Invalid resource request: no resources are requested for the master");
+  }
+  const Resources size = HEDDLE_TRY(protocol::read(context.resource(), types));
+  return std::vector{scheduler::AskRow{.size = size}};
+}
+
+Outcome<std::vector<std::string>> read_tags(const proto::ApplicationSubmissionContext& context,
+                                            const SubmissionRules& rules) {
+  std::set<std::string> tags;
+  for (const std::string& tag : context.application_tags()) {
+    HEDDLE_TRY(check_length(tag, rules.tag_bytes, "A tag"));
+    if (!std::ranges::all_of(tag, [](char letter) { return letter >= ' ' && letter <= '~'; })) {
+      return refuse(FaultKind::kRefused, "The tag {} is not printable ASCII", printable(tag));
+    }
+    tags.insert(rules.lowers_tags ? to_lower(tag) : tag);
+    if (tags.size() > rules.tags) {
+      return refuse(FaultKind::kRefused, "An application may have at most {} tags", rules.tags);
+    }
+  }
+  return std::vector(tags.begin(), tags.end());
+}
+
+Outcome<> check_submission(const proto::ApplicationSubmissionContext& context) {
+  if (context.ByteSizeLong() > kMaxSubmissionBytes) {
+    return refuse(FaultKind::kRefused, "The submission has {} bytes, and may have {}",
+                  context.ByteSizeLong(), kMaxSubmissionBytes);
+  }
+  HEDDLE_TRY(check_length(context.application_name(), kMaxApplicationNameBytes, "The name"));
+  HEDDLE_TRY(check_length(context.queue(), kMaxAddressBytes, "The queue's name"));
+  HEDDLE_TRY(check_no_label(context.node_label_expression()));
+  if (context.has_reservation_id()) {
+    return refuse(FaultKind::kRefused,
+                  "Heddle has no reservation system; leave out reservation_id");
+  }
+  if (const auto credentials = protocol::Credentials::parse(context.am_container_spec().tokens());
+      !credentials) {
+    return refuse(FaultKind::kRefused, "The master's tokens cannot be read: {}",
+                  credentials.error().message);
+  }
+  return {};
+}
+
+void read_limits_of_time(const proto::ApplicationSubmissionContext& context,
+                         cluster::Submission& submission) {
+  if (context.attempt_failures_validity_interval() > 0) {
+    submission.failure_window =
+        std::min(Duration(context.attempt_failures_validity_interval()), kCentury);
+  }
+  for (const proto::ApplicationTimeoutMap& timeout : context.application_timeouts()) {
+    if (timeout.timeout() > 0) {
+      submission.lifetime = 1s * std::min(timeout.timeout(), kCentury / 1s);
+    }
+  }
+}
+
+void add_container(const ContainerId& id, proto::ContainerState state, std::int32_t exit_status,
+                   const std::string* diagnostics, cluster::Inventory& inventory) {
+  if (state == proto::C_COMPLETE) {
+    inventory.ended.push_back(
+        {id, exit_status, diagnostics == nullptr ? "" : keep_tail(*diagnostics, kMaxReportBytes)});
+  } else {
+    inventory.running.push_back(id);
+  }
+}
+
+bool is_port(std::int32_t port) {
+  return port >= 0 && port <= std::numeric_limits<std::uint16_t>::max();
+}
+
+// It goes into addresses and links as it is.
+bool is_host(const std::string& host) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-._:[]%").contains(static_cast<char>(letter));
+  };
+  return !host.empty() && host.size() <= kMaxHostBytes && std::ranges::all_of(host, is_plain);
+}
+
+}  // namespace
+
+Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext context,
+                                             const SubmissionRules& rules,
+                                             const ResourceTypes& types) {
+  HEDDLE_TRY(check_submission(context));
+  cluster::Submission submission{.id = protocol::read(context.application_id()),
+                                 .name = context.application_name(),
+                                 .type = context.application_type().substr(0, kTypeBytes),
+                                 .queue = context.queue(),
+                                 .tags = HEDDLE_TRY(read_tags(context, rules)),
+                                 .master_rows = HEDDLE_TRY(read_master_rows(context, types)),
+                                 .attempts = context.max_app_attempts()};
+  if (context.has_priority()) {
+    submission.priority = context.priority().priority();
+  }
+  read_limits_of_time(context, submission);
+  for (const proto::ApplicationACLMap& list : context.am_container_spec().application_acls()) {
+    const bool is_view = list.access_type() == proto::APPACCESS_VIEW_APP;
+    (is_view ? submission.view_acl : submission.modify_acl) = Acl::parse(list.acl());
+  }
+
+  cluster::LaunchDetails launch{.master = std::move(*context.mutable_am_container_spec())};
+  if (context.has_log_aggregation_context()) {
+    // It is copied into the token of every container.
+    HEDDLE_TRY(check_length(context.log_aggregation_context().SerializeAsString(), kMaxAddressBytes,
+                            "The log aggregation context"));
+    launch.log_aggregation = context.log_aggregation_context();
+  }
+  submission.launch = std::make_shared<const cluster::LaunchDetails>(std::move(launch));
+  return submission;
+}
+
+Outcome<cluster::MasterRegistration> read_registration(
+    const proto::RegisterApplicationMasterRequest& request) {
+  HEDDLE_TRY(check_length(request.host(), kMaxAddressBytes, "The host"));
+  HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
+  if (request.placement_constraints_size() > 0) {
+    return refuse(FaultKind::kRefused, "Heddle does not support placement constraints");
+  }
+  return cluster::MasterRegistration{request.host(), request.rpc_port(), request.tracking_url()};
+}
+
+Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& request,
+                                                const ResourceTypes& types) {
+  HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
+  if (request.scheduling_requests_size() > 0) {
+    return refuse(FaultKind::kRefused,
+                  "Heddle does not support scheduling requests; use resource requests");
+  }
+  const proto::ResourceBlacklistRequest& blacklist = request.blacklist_request();
+  cluster::AllocateRequest read{
+      .response_id = request.response_id(),
+      .progress = request.progress(),
+      .asks = HEDDLE_TRY(read_asks(request.ask(), types)),
+      .blacklist_additions = HEDDLE_TRY(read_places(blacklist.blacklist_additions())),
+      .blacklist_removals = HEDDLE_TRY(read_places(blacklist.blacklist_removals())),
+      .tracking_url = request.tracking_url()};
+  read.releases.reserve(request.release_size());
+  for (const proto::ContainerId& id : request.release()) {
+    read.releases.push_back(protocol::read(id));
+  }
+  return read;
+}
+
+Outcome<cluster::MasterFarewell> read_farewell(
+    const proto::FinishApplicationMasterRequest& request) {
+  HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
+  return cluster::MasterFarewell{static_cast<FinalStatus>(request.final_application_status()),
+                                 request.diagnostics(), request.tracking_url()};
+}
+
+Outcome<cluster::NodeRegistration> read_registration(
+    const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types) {
+  const NodeId id = protocol::read(request.node_id());
+  if (!is_host(id.host) || !is_port(id.port) || !is_port(request.http_port())) {
+    return refuse(FaultKind::kRefused, "{} is not a host and a port",
+                  keep_tail(to_string(id), kMaxHostBytes));
+  }
+  cluster::NodeRegistration read{.id = id,
+                                 .http_port = request.http_port(),
+                                 .rack = std::string(kDefaultRack),
+                                 .version = keep_tail(request.nm_version(), kMaxHostBytes),
+                                 .capacity = HEDDLE_TRY(protocol::read(
+                                     request.resource(), types, protocol::UnknownTypes::kIgnore)),
+                                 .health = read_health(request.node_status())};
+  for (const proto::NMContainerStatus& status : request.container_statuses()) {
+    add_container(protocol::read(status.container_id()), status.container_state(),
+                  status.container_exit_status(),
+                  status.has_diagnostics() ? &status.diagnostics() : nullptr, read.containers);
+  }
+  for (const proto::ApplicationId& application : request.running_applications()) {
+    read.applications.push_back(protocol::read(application));
+  }
+  return read;
+}
+
+cluster::Health read_health(const proto::NodeStatus& status) {
+  const proto::NodeHealthStatus& health = status.node_health_status();
+  return {.is_healthy = !status.has_node_health_status() || health.is_node_healthy(),
+          .report = keep_tail(health.health_report(), kMaxReportBytes),
+          .checked = from_epoch_ms(health.last_health_report_time())};
+}
+
+cluster::Inventory read_inventory(const proto::NodeStatus& status) {
+  cluster::Inventory inventory;
+  for (const proto::ContainerStatus& container : status.containers_statuses()) {
+    add_container(protocol::read(container.container_id()), container.state(),
+                  container.exit_status(),
+                  container.has_diagnostics() ? &container.diagnostics() : nullptr, inventory);
+  }
+  return inventory;
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "cluster/messages.h"
+#include "manager/settings.h"
+#include "model/fault.h"
+#include "protocol/client.pb.h"
+#include "protocol/master.pb.h"
+#include "protocol/tracker.pb.h"
+
+// From the wire to the cluster's messages, within limits that no real caller comes near.
+namespace heddle::manager {
+
+inline constexpr std::size_t kMaxApplicationNameBytes = 64 << 10;
+inline constexpr std::size_t kMaxAddressBytes = 4096;  // of a URL, or of a queue's path
+inline constexpr std::size_t kMaxHostBytes = 255;      // of a host or a rack
+inline constexpr std::size_t kMaxSubmissionBytes = 16 << 20;
+inline constexpr std::size_t kMaxReportBytes = 16 << 10;  // of a node's words; the end is kept
+
+Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext context,
+                                             const SubmissionRules& rules,
+                                             const ResourceTypes& types);
+
+Outcome<cluster::MasterRegistration> read_registration(
+    const proto::RegisterApplicationMasterRequest& request);
+Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& request,
+                                                const ResourceTypes& types);
+Outcome<cluster::MasterFarewell> read_farewell(
+    const proto::FinishApplicationMasterRequest& request);
+
+Outcome<cluster::NodeRegistration> read_registration(
+    const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types);
+cluster::Health read_health(const proto::NodeStatus& status);
+cluster::Inventory read_inventory(const proto::NodeStatus& status);
+
+}  // namespace heddle::manager

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "access/policy.h"
+#include "base/clock.h"
+#include "config/site.h"
+#include "manager/node_desk.h"
+#include "manager/owner.h"
+#include "manager/publisher.h"
+#include "manager/reports.h"
+#include "manager/settings.h"
+#include "manager/signer.h"
+#include "protocol/faults.h"
+#include "rpc/service.h"
+
+namespace heddle::manager {
+
+// What the services work with. It outlives them, and all tasks that they post.
+struct Context {
+  const Settings& settings;
+  const access::Policy& policy;
+  const Issuer& issuer;
+  Owner& owner;
+  NodeDesk& desk;
+  Publisher& publisher;
+  Resources minimum_allocation;
+  std::string web_address;  // host:port, once that is bound
+
+  [[nodiscard]] ReportContext report_context() const {
+    return {issuer.types, web_address, wall_now()};
+  }
+
+  // May block on a look-up of the caller's groups, which only access lists need.
+  [[nodiscard]] cluster::Requester requester(const rpc::Caller& caller) const {
+    if (!settings.cluster.acls_enabled) {
+      return {.principal = {.name = caller.name}};
+    }
+    return {policy.principal(caller.name), policy.is_administrator(caller.name)};
+  }
+};
+
+// The client protocol has three parts.
+void add_client_commands(rpc::Service& service, const Context& context);
+void add_application_queries(rpc::Service& service, const Context& context);
+void add_cluster_queries(rpc::Service& service, const Context& context);
+
+rpc::Service master_service(const Context& context);
+rpc::Service tracker_service(const Context& context);
+rpc::Service admin_service(const Context& context, config::Site site,
+                           std::shared_ptr<const QueuePlan> plan);
+
+// Answers with the fault, if there is one.
+template <class T>
+bool turn_down(const Outcome<T>& outcome, rpc::Reply& reply) {
+  if (!outcome) {
+    reply.fail(protocol::to_remote(outcome.error()));
+  }
+  return !outcome;
+}
+
+// The same for a refusal of the access policy.
+inline bool turn_down(const Result<>& permission, rpc::Reply& reply) {
+  if (!permission) {
+    reply.fail(protocol::to_remote({FaultKind::kAccessDenied, permission.error().message}));
+  }
+  return !permission;
+}
+
+// A task that runs `work` on the owner's thread, and then `respond` with its value on the caller's
+// network thread. `work` gives an Outcome, and `respond` the response.
+template <class Work, class Respond>
+Owner::Task answering(rpc::Reply reply, Work work, Respond respond) {
+  return [reply = std::move(reply), work = std::move(work),
+          respond = std::move(respond)](cluster::Cluster& cluster) mutable {
+    auto outcome = work(cluster);
+    if (turn_down(outcome, reply)) {
+      return;
+    }
+    reply.defer([outcome = std::move(outcome), respond = std::move(respond)](rpc::Reply open) {
+      if constexpr (std::is_void_v<typename decltype(outcome)::value_type>) {
+        open.send(respond());
+      } else {
+        open.send(respond(*outcome));
+      }
+    });
+  };
+}
+
+// For `respond`, where success is all that there is to say.
+template <class Response>
+Response empty_response() {
+  return {};
+}
+
+}  // namespace heddle::manager

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cluster/messages.h"
+#include "manager/settings.h"
+#include "model/resources.h"
+#include "protocol/key_ring.h"
+#include "protocol/master.pb.h"
+
+namespace heddle::cluster {
+
+struct LaunchDetails {
+  proto::ContainerLaunchContext master;
+  std::optional<proto::LogAggregationContext> log_aggregation;
+};
+
+}  // namespace heddle::cluster
+
+namespace heddle::manager {
+
+// The keys of the three kinds of token. Any thread may use them.
+struct KeyRings {
+  KeyRings(const Settings& settings, Instant now);
+
+  // Rolls those that are due, and returns when the next is.
+  Instant advance(Instant now);
+
+  protocol::KeyRing masters;
+  protocol::KeyRing nodes;
+  protocol::KeyRing containers;
+};
+
+// What all tokens of one manager have in common.
+struct Issuer {
+  KeyRings& keys;
+  ResourceTypes types;
+  std::int64_t manager_id = 0;
+  Duration container_expiry;
+};
+
+// Writes the containers of one reply, with their tokens. It must not outlive its arguments.
+class Signer {
+ public:
+  Signer(const Issuer& issuer, const AttemptId& attempt, const std::string& user,
+         const cluster::LaunchDetails& launch, Timestamp granted);
+
+  void write_container(const cluster::Grant& grant, bool is_master, proto::Container& out) const;
+  void write_node_token(const NodeId& node, proto::NMToken& out) const;
+
+ private:
+  const Issuer& issuer_;
+  const AttemptId& attempt_;
+  const std::string& user_;
+  const cluster::LaunchDetails& launch_;
+  Timestamp granted_;
+  protocol::MasterKey container_key_;
+  protocol::MasterKey node_key_;
+};
+
+}  // namespace heddle::manager

@@ -1,0 +1,209 @@
+// The resource tracker protocol, which nodes call.
+
+#include <variant>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/version.h"
+#include "manager/requests.h"
+#include "manager/services.h"
+#include "protocol/convert.h"
+#include "protocol/methods.h"
+
+namespace heddle::manager {
+namespace {
+
+using cluster::Cluster;
+
+struct OrderWriter {
+  proto::NodeHeartbeatResponse& out;
+
+  void operator()(const cluster::StopContainer& order) const {
+    protocol::write(order.id, *out.add_containers_to_cleanup());
+  }
+
+  void operator()(const cluster::ForgetContainer& order) const {
+    protocol::write(order.id, *out.add_containers_to_be_removed_from_nm());
+  }
+
+  void operator()(const cluster::SignalContainer& order) const {
+    proto::SignalContainerRequest& request = *out.add_containers_to_signal();
+    protocol::write(order.id, *request.mutable_container_id());
+    request.set_command(static_cast<proto::SignalContainerCommand>(order.signal));
+  }
+
+  void operator()(const cluster::CleanUpApplication& order) const {
+    protocol::write(order.id, *out.add_applications_to_cleanup());
+  }
+};
+
+Outcome<> check_size(const cluster::NodeRegistration& registration, const Context& context) {
+  const Resources& least = context.minimum_allocation;
+  const Resources& offered = registration.capacity;
+  if (offered.memory_mb() < least.memory_mb() || offered.vcores() < least.vcores()) {
+    const ResourceTypes& types = context.issuer.types;
+    return refuse(FaultKind::kRefused, "Node {} offers {}, less than the minimum allocation of {}",
+                  to_string(registration.id), types.describe(offered), types.describe(least));
+  }
+  return {};
+}
+
+proto::RegisterNodeManagerResponse write_admission(const Issuer& issuer) {
+  proto::RegisterNodeManagerResponse response;
+  response.set_node_action(proto::NORMAL);
+  response.set_rm_identifier(issuer.manager_id);
+  response.set_rm_version(std::string(kHadoopVersion));
+  protocol::write(issuer.keys.containers.keys().current,
+                  *response.mutable_container_token_master_key());
+  protocol::write(issuer.keys.nodes.keys().current, *response.mutable_nm_token_master_key());
+  return response;
+}
+
+void register_node(const Context& context, const rpc::Caller& caller,
+                   const proto::RegisterNodeManagerRequest& request, rpc::Reply reply) {
+  if (turn_down(context.policy.may_register_node(caller.peer), reply)) {
+    return;
+  }
+  auto registration = read_registration(request, context.issuer.types);
+  const Outcome<> fit =
+      registration ? check_size(*registration, context) : std::unexpected(registration.error());
+  if (!fit) {
+    log::warn("A node was turned away: {}", fit.error().message);
+    proto::RegisterNodeManagerResponse response;
+    response.set_node_action(proto::SHUTDOWN);
+    response.set_diagnostics_message(fit.error().message);
+    reply.send(response);
+    return;
+  }
+  context.owner.post(answering(
+      std::move(reply),
+      [&context, registration = *std::move(registration)](Cluster& cluster) {
+        cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
+                                     cluster.now().instant);
+        context.desk.open(std::make_shared<NodeLink>(
+            registration.id, cluster.register_node(registration), std::move(channel)));
+        return Outcome<>();
+      },
+      [&context] { return write_admission(context.issuer); }));
+}
+
+struct Beat {
+  std::shared_ptr<NodeLink> link;
+  std::int32_t response_id = 0;
+  std::int32_t container_key_id = 0;
+  std::int32_t node_key_id = 0;
+};
+
+void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
+  std::unique_lock lock(beat.link->mutex);
+  const cluster::NodeChannel::Reply answer = beat.link->channel.answer(beat.response_id);
+  lock.unlock();
+
+  thread_local proto::NodeHeartbeatResponse response;
+  response.Clear();
+  response.set_response_id(answer.response_id);
+  response.set_node_action(proto::NORMAL);
+  response.set_next_heart_beat_interval(context.settings.heartbeat_interval.count());
+  if (answer.orders) {
+    for (const cluster::Order& order : *answer.orders) {
+      std::visit(OrderWriter{response}, order);
+    }
+  }
+  const KeyRings& rings = context.issuer.keys;
+  if (const auto keys = rings.containers.keys(); keys.newest().id() != beat.container_key_id) {
+    protocol::write(keys.newest(), *response.mutable_container_token_master_key());
+  }
+  if (const auto keys = rings.nodes.keys(); keys.newest().id() != beat.node_key_id) {
+    protocol::write(keys.newest(), *response.mutable_nm_token_master_key());
+  }
+  reply.send(response);
+}
+
+void ask_to_register(std::string cause, rpc::Reply reply) {
+  proto::NodeHeartbeatResponse response;
+  response.set_node_action(proto::RESYNC);
+  response.set_diagnostics_message(std::move(cause));
+  reply.send(response);
+}
+
+void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& request,
+               rpc::Reply reply) {
+  const proto::NodeStatus& status = request.node_status();
+  Beat beat{.link = context.desk.find(protocol::read(status.node_id())),
+            .response_id = status.response_id(),
+            .container_key_id = request.last_known_container_token_master_key().key_id(),
+            .node_key_id = request.last_known_nm_token_master_key().key_id()};
+  if (!beat.link) {
+    ask_to_register("The manager does not know this node", std::move(reply));
+    return;
+  }
+  std::unique_lock lock(beat.link->mutex);
+  if (!beat.link->channel.is_in_step(beat.response_id)) {
+    lock.unlock();
+    context.owner.post([node = beat.link->node](Cluster& cluster) {
+      cluster.remove_node(node, NodeState::kRebooted);
+    });
+    ask_to_register("The node's response id is out of step", std::move(reply));
+    return;
+  }
+  std::optional<cluster::NodeReport> report = beat.link->channel.receive(
+      beat.response_id, read_health(status), read_inventory(status), steady_now());
+  if (!report) {
+    lock.unlock();
+    answer_beat(context, beat, std::move(reply));
+    return;
+  }
+  // Posted under the lock, so that one node's reports arrive in order. Answering only afterwards
+  // keeps the nodes from running ahead of the owner.
+  context.owner.post(
+      [node = beat.link->node, report = *std::move(report)](Cluster& cluster) mutable {
+        cluster.report_node(node, std::move(report));
+      });
+  lock.unlock();
+  context.owner.then([&context, beat, reply = std::move(reply)](Cluster& /*cluster*/) mutable {
+    reply.defer(std::bind_front(answer_beat, std::cref(context), std::move(beat)));
+  });
+}
+
+void heartbeat(const Context& context, const rpc::Caller& caller, std::string_view bytes,
+               rpc::Reply reply) {
+  if (turn_down(context.policy.may_register_node(caller.peer), reply)) {
+    return;
+  }
+  // Used again, so that the status of each container is not made anew for every heartbeat.
+  thread_local proto::NodeHeartbeatRequest request;
+  if (rpc::parse(bytes, request)) {
+    hear_beat(context, request, std::move(reply));
+  } else {
+    reply.fail(rpc::Service::malformed_request(protocol::kNodeHeartbeat.name));
+  }
+}
+
+void unregister_node(const Context& context, const rpc::Caller& caller,
+                     const proto::UnRegisterNodeManagerRequest& request, rpc::Reply reply) {
+  if (turn_down(context.policy.may_register_node(caller.peer), reply)) {
+    return;
+  }
+  context.owner.post(answering(
+      std::move(reply),
+      [link = context.desk.find(protocol::read(request.node_id()))](Cluster& cluster) {
+        if (link) {
+          cluster.remove_node(link->node, NodeState::kShutdown);
+        }
+        return Outcome<>();
+      },
+      empty_response<proto::UnRegisterNodeManagerResponse>));
+}
+
+}  // namespace
+
+rpc::Service tracker_service(const Context& context) {
+  const auto shared = std::cref(context);
+  rpc::Service service(protocol::kTrackerProtocol);
+  service.add(protocol::kRegisterNodeManager, std::bind_front(register_node, shared));
+  service.add(protocol::kNodeHeartbeat.name, std::bind_front(heartbeat, shared));
+  service.add(protocol::kUnRegisterNodeManager, std::bind_front(unregister_node, shared));
+  return service;
+}
+
+}  // namespace heddle::manager
