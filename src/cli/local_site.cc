@@ -15,6 +15,7 @@
 
 #include "cli/terminal.h"
 #include "config/site.h"
+#include "node/system/folder.h"
 
 namespace heddle::cli {
 namespace {
@@ -64,11 +65,19 @@ Result<> make_public_folder(const fs::path& path) {
   return error ? fail_errno("cannot make " + path.string(), error.value()) : Result<>();
 }
 
+// It holds other accounts' files, and read-only folders.
+Result<> remove_scratch(const fs::path& path) {
+  return HEDDLE_TRY(node::Folder::establish(path.parent_path())).remove(path.filename());
+}
+
 }  // namespace
 
 LocalSite::~LocalSite() {
-  if (std::error_code error; is_scratch_ && (fs::remove_all(folder_, error), error)) {
-    say(fmt::format("cannot remove {}: {}", folder_.string(), error.message()));
+  if (!is_scratch_) {
+    return;
+  }
+  if (const auto removed = remove_scratch(folder_); !removed) {
+    say(removed.error().message);
   }
 }
 

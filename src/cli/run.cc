@@ -124,6 +124,21 @@ Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& optio
   return protocol::read(offer.application_id());
 }
 
+// A manager takes the submission first, and only then fails it if its queue refuses.
+Result<> await_acceptance(ManagerClient& manager, const ApplicationId& id,
+                          const std::stop_token& stop) {
+  do {
+    const auto report = HEDDLE_TRY(plainly(manager.report(id)));
+    if (report.yarn_application_state() == proto::FAILED) {
+      return fail("{} failed: {}", to_string(id), report.diagnostics());
+    }
+    if (report.yarn_application_state() >= proto::ACCEPTED) {
+      break;
+    }
+  } while (sleep_for(Duration(10), stop));
+  return {};
+}
+
 Result<int> run_job(const RunOptions& options, const Invocation& invocation) {
   wire::Job job = HEDDLE_TRY(describe_job(options, invocation.trailing));
   StopSignals signals;
@@ -134,11 +149,7 @@ Result<int> run_job(const RunOptions& options, const Invocation& invocation) {
     say("submitted " + to_string(id));
     return follow_job(manager, id, job, signals);
   }
-  // A manager accepts the call, and only then fails an application whose queue refuses it.
-  const auto report = HEDDLE_TRY(plainly(manager.report(id)));
-  if (report.yarn_application_state() == proto::FAILED) {
-    return fail("{} failed: {}", to_string(id), report.diagnostics());
-  }
+  HEDDLE_TRY(await_acceptance(manager, id, signals.token()));
   fmt::print("{}\n", to_string(id));
   return 0;
 }
