@@ -36,7 +36,8 @@ using TokenLookup = std::function<Result<TokenSecret>(std::string_view identifie
 
 // For each connection.
 struct ServerLimits {
-  std::size_t frame_bytes = std::size_t{128} << 20;
+  // Parsed, a message can take fifty times its size. Real calls stay under a few megabytes.
+  std::size_t frame_bytes = std::size_t{16} << 20;
 
   // Past either of these, no more calls are read until the caller has taken some replies.
   std::size_t calls_in_flight = 4096;

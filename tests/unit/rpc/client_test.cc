@@ -18,7 +18,7 @@ TEST_F(RpcClient, CallsATypedMethodByHostName) {
 }
 
 TEST_F(RpcClient, CarriesMessagesLargerThanAnyBuffer) {
-  const std::string large(20 << 20, 'x');
+  const std::string large(15 << 20, 'x');
   EXPECT_TRUE(BlockingClient(client_options(serve())).call_bytes("echo", large) == large);
 }
 
