@@ -25,8 +25,8 @@ ManagerAddresses read_manager_addresses(Site& site) {
   site.text("yarn.resourcemanager.hostname");
 
   constexpr std::string_view kBindKey = "yarn.resourcemanager.bind-host";
-  if (site.text(kBindKey)) {
-    addresses.bind_host = {site.address(kBindKey, "", 0).value.host, site.origin(kBindKey)};
+  if (const auto bind = site.address(kBindKey, "", 0); !bind.origin.file.empty()) {
+    addresses.bind_host = {bind.value.host, bind.origin};
   }
   return addresses;
 }

@@ -292,17 +292,21 @@ Acl Site::acl(std::string_view key, std::string_view fallback) {
 
 Sourced<Address> Site::address(std::string_view key, std::string_view host_key,
                                std::uint16_t default_port) {
-  const auto parse = [&](std::string_view value) { return parse_address(value, default_port); };
-  const Address unset{"0.0.0.0", default_port};
-  if (!text(key)) {
-    const bool has_host = text(host_key).has_value();
-    return {{parsed(host_key, unset, parse).host, default_port},
-            has_host ? origin(host_key) : Origin{.key = std::string(key)}};
+  const bool has_own = text(key).has_value();
+  const std::string_view source = has_own ? key : host_key;
+  Address address = parsed(source, Address{}, [&](std::string_view value) {
+    return parse_address(value, default_port);
+  });
+  if (address.host.empty()) {  // unset, or bad and already noted
+    return {{"0.0.0.0", default_port}, {.key = std::string(key)}};
+  }
+  if (!has_own) {
+    address.port = default_port;
   }
   // "${yarn.resourcemanager.hostname}:9032" sets a port, and says nothing of an unset host.
   const bool names_no_host =
-      trim(*find(key)->value).starts_with(fmt::format("${{{}}}", host_key)) && !text(host_key);
-  return {parsed(key, unset, parse), names_no_host ? Origin{.key = std::string(key)} : origin(key)};
+      trim(*find(source)->value).starts_with(fmt::format("${{{}}}", host_key)) && !text(host_key);
+  return {std::move(address), names_no_host ? Origin{.key = std::string(key)} : origin(source)};
 }
 
 void Site::reject(std::string_view key, std::string cause) {
