@@ -36,6 +36,9 @@ using Socket = asio::basic_stream_socket<Tcp, Executor>;
 using Timer = asio::basic_waitable_timer<std::chrono::steady_clock,
                                          asio::wait_traits<std::chrono::steady_clock>, Executor>;
 
+// It also bounds all input that is not yet parsed: Beast sets no limit on a chunk's extensions or
+// on trailers, and throws on a field any longer than this.
+constexpr std::uint32_t kMaxHeaderBytes = 64 << 10;
 constexpr std::size_t kPieceBytes = 64 << 10;
 constexpr Duration kLinger = std::chrono::seconds(2);
 constexpr Duration kAcceptRetry(100);
@@ -73,10 +76,9 @@ struct Shared {
 };
 
 Response malformed(const ErrorCode& error, const Settings& settings) {
-  if (error == http::error::header_limit) {
-    return error_response(
-        Status::kHeadersTooLarge,
-        fmt::format("A request's headers may have {} bytes", settings.max_header_bytes));
+  if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+    return error_response(Status::kHeadersTooLarge,
+                          fmt::format("A request's headers may have {} bytes", kMaxHeaderBytes));
   }
   if (error == http::error::body_limit) {
     return error_response(
@@ -147,7 +149,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void read() {
     exchange_ = {};
     parser_.emplace();
-    parser_->header_limit(shared_.settings.max_header_bytes);
+    parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(shared_.settings.max_body_bytes);
     close_after(shared_.settings.patience);
     http::async_read(socket_, input_, *parser_,
@@ -311,7 +313,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Shared& shared_;
   std::string caller_;
   Peer peer_;
-  boost::beast::flat_buffer input_;
+  boost::beast::flat_buffer input_{kMaxHeaderBytes};
   std::optional<http::request_parser<http::string_body>> parser_;
   Exchange exchange_;
   std::string output_;

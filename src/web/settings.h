@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +18,6 @@ struct Settings {
   std::vector<std::string> known_hosts;
   Duration cookie_lifetime = std::chrono::hours(10);
 
-  std::uint32_t max_header_bytes = 64 << 10;
   std::size_t max_body_bytes = 1 << 20;
   std::size_t max_connections = 512;
   std::size_t max_connections_per_peer = 128;  // an address, or on this machine an account

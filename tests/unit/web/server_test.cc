@@ -99,6 +99,12 @@ TEST_F(Serving, HandlersGetDecodedPartsAndTheBelievedName) {
               AllOf(HasSubstr("Set-Cookie: hadoop.auth="), EndsWith("[w||ann|hi]")));
 }
 
+TEST_F(Serving, ABodyMayBeLargerThanTheHeaders) {
+  const std::string body(1 << 20, 'a');
+  EXPECT_TRUE(call("PUT /echo/w?user.name=ann", "Content-Length: 1048576\r\n\r\n" + body)
+                  .ends_with("|" + body + "]"));
+}
+
 TEST_F(Serving, AnswersByItselfWhereNoHandlerDoes) {
   EXPECT_THAT(call("GET /none"), AllOf(StartsWith("HTTP/1.1 404"), HasSubstr("NotFoundException")));
   EXPECT_THAT(call("PUT /echo/w"), StartsWith("HTTP/1.1 401"));
@@ -119,6 +125,29 @@ TEST_F(Serving, BadRequestsAreRefusedAndTheServerGoesOn) {
   EXPECT_THAT(call("PUT /echo/w", "Content-Length: 2000000\r\n\r\n" + std::string(2'000'000, 'a')),
               StartsWith("HTTP/1.1 413"));
   EXPECT_THAT(call("GET /echo/w"), StartsWith("HTTP/1.1 200"));
+}
+
+TEST_F(Serving, NoPartOfARequestMayGrowWithoutEnd) {
+  const std::string chunked = "Transfer-Encoding: chunked\r\n\r\n";
+  const std::string filler(100'000, 'a');
+  std::string many_headers;
+  std::string folded_header = "A: b\r\n";
+  for (int count = 0; count < 50'000; ++count) {
+    many_headers += "A: b\r\n";
+    folded_header += count < 5000 ? " c\r\n" : "";
+  }
+  for (const std::string& rest : {many_headers + "\r\n", folded_header + "\r\n",
+                                  chunked + "1;" + filler + "\r\na\r\n0\r\n\r\n",
+                                  chunked + "0\r\nTrailer: " + filler + "\r\n\r\n"}) {
+    EXPECT_THAT(call("PUT /echo/w", rest), StartsWith("HTTP/1.1 431")) << rest.substr(0, 40);
+  }
+  // Beast throws on a field whose size does not fit 16 bits.
+  for (std::size_t size = 65'520; size < 65'540; ++size) {
+    for (const std::string& before : {std::string(), chunked + "0\r\n"}) {
+      EXPECT_THAT(call("PUT /echo/w", before + "A:" + filler.substr(0, size) + "\r\n\r\n"),
+                  StartsWith("HTTP/1.1 4"));
+    }
+  }
 }
 
 TEST_F(Serving, AConnectionServesRequestsInOrder) {
