@@ -30,7 +30,5 @@ include(cmake/rooms.cmake)
 
 # A room comes after those that it includes.
 foreach(room base model config access scheduler cluster view rpc protocol web manager node cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${room}/CMakeLists.txt)
-    add_subdirectory(src/${room})
-  endif()
+  add_subdirectory(src/${room})
 endforeach()

@@ -38,7 +38,7 @@ test-unit:
 
 test-cluster: all
 	@scripts/setup cluster python
-	$(RUN_PYTEST) tests/cluster tests/scripts
+	$(RUN_PYTEST) tests --ignore=tests/engines
 
 test-engines: all
 	@scripts/setup cluster python engines
