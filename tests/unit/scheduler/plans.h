@@ -46,4 +46,10 @@ class PlanBuilder {
   }
 };
 
+inline PlanBuilder one_queue() {
+  PlanBuilder plan;
+  plan.add("root", "default", 100);
+  return plan;
+}
+
 }  // namespace heddle
