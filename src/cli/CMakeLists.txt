@@ -1,21 +1,9 @@
 find_package(CLI11 REQUIRED)
-set(daemons)
-set(excluded "main")
-foreach(room manager node)
-  if(TARGET heddle_${room})
-    list(APPEND daemons ${room})
-    add_compile_definitions(HEDDLE_HAS_${room})
-  elseif(room STREQUAL manager)
-    string(APPEND excluded "|resourcemanager|up")
-  else()
-    string(APPEND excluded "|nodemanager|up")
-  endif()
-endforeach()
 heddle_protos(cli)
 heddle_room(cli
-  ROOMS access config model protocol rpc ${daemons}
+  ROOMS access config model protocol rpc manager node
   PRIVATE heddle_cli_protos CLI11::CLI11
-  EXCLUDE "/(${excluded})\\.cc$")
+  EXCLUDE "/main\\.cc$")
 
 add_executable(heddle main.cc)
 target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS})

@@ -23,18 +23,12 @@ struct CommandEntry {
 };
 
 constexpr std::array kCommands{
-#if defined(HEDDLE_HAS_manager) && defined(HEDDLE_HAS_node)
     CommandEntry{"up", "Run a manager and a node on this machine", up_command},
-#endif
     CommandEntry{"run", "Run a command in containers", run_command},
     CommandEntry{"application", "List, inspect or kill applications", application_command},
     CommandEntry{"node", "List nodes", node_command},
-#ifdef HEDDLE_HAS_manager
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
-#endif
-#ifdef HEDDLE_HAS_node
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
-#endif
     CommandEntry{"version", "Print the version", version_command},
     CommandEntry{"run-master", "", run_master_command},
     CommandEntry{"run-task", "", run_task_command},
