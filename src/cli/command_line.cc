@@ -100,7 +100,13 @@ int run_command_line(std::vector<std::string> words) {
     return kUsageFailure;
   }
 
-  const Result<int> exit_code = actions.at(app.get_subcommands().front())(invocation);
+  const CLI::App* chosen = app.get_subcommands().front();
+  if (!invocation.trailing.empty() && chosen->get_name() != "run") {
+    say(chosen->get_name() + " takes no words after --");
+    return kUsageFailure;
+  }
+
+  const Result<int> exit_code = actions.at(chosen)(invocation);
   if (!exit_code) {
     say(exit_code.error().message);
   }

@@ -36,7 +36,7 @@ def test_every_command_has_help(cluster: Cluster, command: str) -> None:
 
 def test_version_and_wrong_usage(cluster: Cluster) -> None:
     assert re.match(r"Heddle \d+\.\d+\.\d+\n", cluster.heddle("version").stdout)
-    for words in ([], ["levitate"], ["application"], ["node", "-lost"]):
+    for words in ([], ["levitate"], ["application"], ["node", "-lost"], ["version", "--", "x"]):
         assert cluster.heddle(*words).returncode == 2
 
 

@@ -130,7 +130,7 @@ class JobFollower {
   [[noreturn]] void abandon() {
     const int signal = signals_.signal();
     const std::string reason =
-        signal != 0 ? "heddle run was interrupted" : printed_.error().message;
+        signal != 0 ? "the client was interrupted" : printed_.error().message;
     const auto killed = manager_.kill(id_, reason);
     say(killed ? fmt::format("{}; killed {}", reason, to_string(id_))
                : fmt::format("cannot kill {}: {}", to_string(id_), killed.error().message));
