@@ -26,8 +26,7 @@ void Loop::stop() {
     return;
   }
   // With no sockets or timers left, run() returns by itself.
-  asio::post(context_, [this] {
-    mailbox_->close();
+  mailbox_->close([this] {
     evict_if([](const Entry&) { return true; });
     work_.reset();
   });

@@ -33,6 +33,12 @@ void Mailbox::post_and_wait(Task task) {
   }
 }
 
+void Mailbox::close(Task last) {
+  const std::scoped_lock lock(mutex_);
+  tasks_.push_back(std::move(last));
+  std::exchange(wake_, nullptr)();
+}
+
 bool Mailbox::is_own_thread() const { return this_threads_mailbox == this; }
 
 void Mailbox::claim_thread() const { this_threads_mailbox = this; }
@@ -46,14 +52,6 @@ void Mailbox::run_tasks() {
   for (Task& task : batch) {
     std::exchange(task, nullptr)();
   }
-}
-
-void Mailbox::close() {
-  {
-    const std::scoped_lock lock(mutex_);
-    wake_ = nullptr;
-  }
-  run_tasks();
 }
 
 }  // namespace heddle::rpc

@@ -20,12 +20,14 @@ class Mailbox {
   // Posts `task` and waits for it to run.
   void post_and_wait(Task task);
 
+  // Posts one last task, and takes no more.
+  void close(Task last);
+
   [[nodiscard]] bool is_own_thread() const;
 
   // For the network thread.
   void claim_thread() const;
   void run_tasks();
-  void close();
 
  private:
   std::mutex mutex_;

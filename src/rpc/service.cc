@@ -5,8 +5,9 @@
 namespace heddle::rpc {
 
 void Service::add(std::string_view method, Handler handler) {
-  const bool is_new = handlers_.emplace(std::string(method), std::move(handler)).second;
-  HEDDLE_CHECK(is_new);
+  Handler& slot = handlers_[std::string(method)];
+  HEDDLE_CHECK(slot == nullptr);
+  slot = std::move(handler);
 }
 
 const Handler* Service::find(const std::string& method) const {

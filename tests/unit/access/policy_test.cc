@@ -74,7 +74,7 @@ TEST(Policy, ListensOnLoopbackUntilNetworksAreTrusted) {
   for (const std::string key : {"address", "hostname", "bind-host"}) {
     for (const std::string host : {"0.0.0.0", "192.0.2.1"}) {
       EXPECT_THAT(listening({{key, host}}),
-                  testing::AllOf(HasSubstr(key + ": " + host), HasSubstr(kTrusted)));
+                  testing::AllOf(HasSubstr(fmt::format("{}: {}", key, host)), HasSubstr(kTrusted)));
     }
   }
 }
