@@ -17,7 +17,9 @@ GIGABYTE = {"memory": 1024, "virtual_cores": 1}
 def submit(client, command="sleep 600", **fields):
     app = client.call("getNewApplication").application_id
     context = {"resource": GIGABYTE, "am_container_spec": {"command": [command]}, **fields}
-    client.call("submitApplication", application_submission_context={"application_id": app, **context})
+    client.call(
+        "submitApplication", application_submission_context={"application_id": app, **context}
+    )
     return app
 
 

@@ -243,15 +243,19 @@ class Cluster:
     def rest(self, path: str) -> Any:
         return get_json(f"http://127.0.0.1:{self.ports['webapp']}/ws/v1/cluster/{path}")
 
-    def start_manager(self, program: Path | None = None) -> Daemon:
+    def start_manager(self, program: Path | None = None, account: Account | None = None) -> Daemon:
         """Returns once the manager listens on all of its ports, or has exited."""
         self.write_conf()
-        manager = self.spawn("manager", program or under_test(), "resourcemanager")
+        manager = self.spawn("manager", program or under_test(), "resourcemanager", account=account)
         manager.wait_for_ports(self.ports.values())
         return manager
 
     def start_node(
-        self, name: str = "node", program: Path | None = None, yarn: Settings | None = None
+        self,
+        name: str = "node",
+        program: Path | None = None,
+        yarn: Settings | None = None,
+        account: Account | None = None,
     ) -> Daemon:
         """A name that was started before keeps its ports and folders."""
         home = self.dir / name
@@ -273,7 +277,7 @@ class Cluster:
         }
         settings = {f"yarn.nodemanager.{key}": value for key, value in own.items()}
         conf = self.write_conf(f"conf-{name}", {**settings, **self.yarn, **(yarn or {})})
-        return self.spawn(name, program or under_test(), "nodemanager", conf=conf)
+        return self.spawn(name, program or under_test(), "nodemanager", conf=conf, account=account)
 
     def wait_for_nodes(self, count: int) -> None:
         def enough() -> bool:

@@ -50,10 +50,6 @@ Outcome<Resource> read_resource(const Path& name, const proto::LocalResource& re
 }
 
 Outcome<> check_context(const proto::ContainerLaunchContext& context) {
-  if (context.ByteSizeLong() > kMostContextBytes) {
-    return refuse(FaultKind::kRefused, "The launch context is larger than {} MB",
-                  kMostContextBytes >> 20);
-  }
   if (context.local_resources_size() > kMostResources) {
     return refuse(FaultKind::kRefused, "A container may have at most {} resources", kMostResources);
   }

@@ -19,7 +19,6 @@ namespace heddle::node {
 
 inline constexpr int kMostResources = 100'000;
 inline constexpr std::size_t kMostPathBytes = 4095;
-inline constexpr std::size_t kMostContextBytes = std::size_t{16} << 20;
 
 Outcome<Grant> read_grant(const proto::ContainerTokenIdentifier& token, const ResourceTypes& types);
 

@@ -1,0 +1,1 @@
+"""Judges a manager's scheduler from outside. README.md describes the cases."""

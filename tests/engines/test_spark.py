@@ -1,0 +1,85 @@
+"""An unmodified PySpark, with no retries: a retry would hide a fault of the node."""
+
+import importlib.util
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from support.cluster import wait_for
+from support.programs import QUICK_JVM, under_test
+
+SPARK_HOME = Path(importlib.util.find_spec("pyspark").origin).parent
+JOB = Path(__file__).with_name("word_lengths.py")
+COUNTS = {"1": 10, "2": 90, "3": 900, "4": 9000, "5": 90000}
+# Without this, Spark uploads all of its jars as one archive of some 450 MB.
+INSTALLED_JARS = {"spark.yarn.jars": f"local:{SPARK_HOME}/jars/*"}
+
+
+def spark_submit(cluster, mode, extra):
+    settings = {
+        "spark.pyspark.python": sys.executable,
+        "spark.yarn.stagingDir": f"file://{cluster.dir}/staging",
+        "spark.yarn.maxAppAttempts": 1,
+        "spark.task.maxFailures": 1,
+        "spark.executor.maxNumFailures": 1,
+        "spark.executor.instances": 2,
+        "spark.scheduler.minRegisteredResourcesRatio": 1,
+        "spark.ui.enabled": "false",
+        "spark.yarn.appMasterEnv.SPARK_LOCAL_IP": "127.0.0.1",
+        "spark.executorEnv.SPARK_LOCAL_IP": "127.0.0.1",
+        **{f"spark.{part}.memory": "600m" for part in ("driver", "executor")},
+        **{f"spark.{p}.extraJavaOptions": QUICK_JVM for p in ("driver", "executor", "yarn.am")},
+        **extra,
+    }
+    cluster.extra_env |= {"SPARK_HOME": str(SPARK_HOME), "SPARK_LOCAL_IP": "127.0.0.1"}
+    cluster.extra_env |= {"SPARK_LOCAL_DIRS": str(cluster.dir / "spark")}
+    return [
+        *(SPARK_HOME / "bin/spark-submit", "--master", "yarn", "--deploy-mode", mode),
+        *(word for key, value in settings.items() for word in ("--conf", f"{key}={value}")),
+        *(JOB, cluster.dir / "answer.json"),
+    ]
+
+
+def run_job(cluster, *command):
+    assert cluster.spawn("spark", *command).wait(400) == 0
+    answer = json.loads((cluster.dir / "answer.json").read_text())
+    assert answer["counts"] == COUNTS
+    assert answer["executor"].startswith("container_")
+    return answer
+
+
+def assert_ended_well(cluster):
+    (application,) = cluster.rest("apps")["apps"]["app"]
+    assert (application["applicationType"], application["finalStatus"]) == ("SPARK", "SUCCEEDED")
+    wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local/usercache/*/appcache/*")))
+    containers = list(cluster.dir.glob("node*/logs/application_*/container_*"))
+    assert len(containers) == 3, "a master and two executors, and none was replaced"
+
+
+def test_cluster_mode_with_the_default_archive_of_jars(cluster):
+    cluster.start(nodes=2)
+    answer = run_job(cluster, *spark_submit(cluster, "cluster", {}))
+    assert answer["driver"].endswith("_01_000001")
+    assert_ended_well(cluster)
+    for node in cluster.nodes.values():
+        assert len(list(node.local.glob("usercache/*/filecache/*/__spark_libs__*"))) <= 1
+
+
+def test_client_mode(cluster):
+    cluster.start(nodes=2)
+    answer = run_job(cluster, *spark_submit(cluster, "client", INSTALLED_JARS))
+    assert answer["driver"] is None
+    assert_ended_well(cluster)
+
+
+def test_the_export_line_of_heddle_up_is_all_that_spark_needs(cluster):
+    up = cluster.spawn("up", "env", "-u", "HADOOP_CONF_DIR", under_test(), "up")
+
+    def export_line():
+        lines = [line.strip() for line in up.log().splitlines()]
+        return next((line for line in lines if line.startswith("export ")), None)
+
+    export = wait_for("the export line", export_line)
+    submit = shlex.join(map(str, spark_submit(cluster, "cluster", INSTALLED_JARS)))
+    run_job(cluster, "bash", "-c", f"unset HADOOP_CONF_DIR; {export}; exec {submit}")
