@@ -165,6 +165,13 @@ void resource_types(const Context& context, const rpc::Caller& /*caller*/,
   reply.send(response);
 }
 
+// Hadoop's answer when profiles are off. The distributed shell asks, and goes on only after this.
+void no_resource_profiles(const rpc::Caller& /*caller*/, std::string_view /*request*/,
+                          rpc::Reply reply) {
+  reply.fail({"org.apache.hadoop.yarn.exceptions.YARNFeatureNotEnabledException",
+              "Heddle has no resource profiles"});
+}
+
 }  // namespace
 
 void add_cluster_queries(rpc::Service& service, const Context& context) {
@@ -175,6 +182,8 @@ void add_cluster_queries(rpc::Service& service, const Context& context) {
   service.add(protocol::kGetQueueInfo, std::bind_front(queue_info, shared));
   service.add(protocol::kGetQueueUserAcls, std::bind_front(queue_acls, shared));
   service.add(protocol::kGetResourceTypeInfo, std::bind_front(resource_types, shared));
+  service.add("getResourceProfiles", no_resource_profiles);
+  service.add("getResourceProfile", no_resource_profiles);
 }
 
 }  // namespace heddle::manager
