@@ -293,6 +293,7 @@ Acl Site::acl(std::string_view key, std::string_view fallback) {
 Sourced<Address> Site::address(std::string_view key, std::string_view host_key,
                                std::uint16_t default_port) {
   const bool has_own = text(key).has_value();
+  const bool has_host = text(host_key).has_value();  // read, and so honoured, even if it is unused
   const std::string_view source = has_own ? key : host_key;
   Address address = parsed(source, Address{}, [&](std::string_view value) {
     return parse_address(value, default_port);
@@ -305,7 +306,7 @@ Sourced<Address> Site::address(std::string_view key, std::string_view host_key,
   }
   // "${yarn.resourcemanager.hostname}:9032" sets a port, and says nothing of an unset host.
   const bool names_no_host =
-      trim(*find(source)->value).starts_with(fmt::format("${{{}}}", host_key)) && !text(host_key);
+      trim(*find(source)->value).starts_with(fmt::format("${{{}}}", host_key)) && !has_host;
   return {std::move(address), names_no_host ? Origin{.key = std::string(key)} : origin(source)};
 }
 
