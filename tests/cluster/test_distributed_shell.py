@@ -34,8 +34,9 @@ def waiting_script(cluster):
     return script
 
 
-def wait_for_five(cluster, attempt):
+def wait_for_five(cluster, client, attempt):
     def signed():
+        assert client.process.poll() is None, "the client has given up"
         files = list(cluster.dir.glob(f"signed/*_{attempt:02}_*"))
         return files if len(files) == 5 and all(file.read_text() for file in files) else None
 
@@ -57,7 +58,7 @@ def finished_containers(cluster):
 def test_five_containers_run_across_two_nodes(cluster, mix):
     start_cluster(cluster, **mix)
     client = start_shell(cluster, waiting_script(cluster), 5)
-    signed = wait_for_five(cluster, attempt=1)
+    signed = wait_for_five(cluster, client, attempt=1)
     assert {int(file.read_text()) for file in signed} == {n.port for n in cluster.nodes.values()}
 
     (cluster.dir / "go").touch()
@@ -71,7 +72,7 @@ def test_five_containers_run_across_two_nodes(cluster, mix):
 def test_a_killed_master_gets_a_second_attempt(cluster):
     start_cluster(cluster)
     client = start_shell(cluster, waiting_script(cluster), 5)
-    wait_for_five(cluster, attempt=1)
+    wait_for_five(cluster, client, attempt=1)
     (folder,) = cluster.dir.glob("node*/local/usercache/*/appcache/*/container_*_01_000001")
     (master,) = (
         pid
@@ -80,7 +81,7 @@ def test_a_killed_master_gets_a_second_attempt(cluster):
     )
     os.kill(master, signal.SIGKILL)
 
-    second = wait_for_five(cluster, attempt=2)
+    second = wait_for_five(cluster, client, attempt=2)
     (cluster.dir / "go").touch()
     assert client.wait(120) == 0
     assert finished_containers(cluster) == {file.name for file in second}
