@@ -54,15 +54,17 @@ class JobMaster {
       HEDDLE_TRY(open_relay());
     }
     HEDDLE_TRY(scheduler_.register_at(own_address_));
-    const Result<> ran = run_tasks();
-
+    if (const Result<> ran = run_tasks(); !ran) {
+      // The client hears of this from the manager, which also knows if a kill was behind it.
+      wait_for_client();
+      return scheduler_.finish(false, ran.error().message);
+    }
     wire::Event last;
     last.set_kind(wire::Event::JOB_ENDED);
-    last.set_exit_code(ran ? tasks_.exit_code() : 1);
-    last.set_text(ran ? "" : ran.error().message);
+    last.set_exit_code(tasks_.exit_code());
     tell(last);
     wait_for_client();
-    return scheduler_.finish(last.exit_code() == 0, ran ? tasks_.summary() : last.text());
+    return scheduler_.finish(tasks_.exit_code() == 0, tasks_.summary());
   }
 
  private:

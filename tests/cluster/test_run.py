@@ -213,3 +213,11 @@ def test_it_runs_on_hadoops_own_daemons(cluster: Cluster) -> None:
     cluster.start_node(program=hadoop_yarn())
     cluster.wait_for_nodes(1)
     check_words_arrive_exactly(cluster)
+
+
+def test_a_size_that_only_the_queue_refuses_fails_the_job(cluster: Cluster) -> None:
+    cluster.capacity["yarn.scheduler.capacity.root.default.maximum-allocation-mb"] = 2048
+    cluster.start()
+    done = cluster.heddle("run", "--memory", "4g", "--", "true")
+    assert done.returncode == 1
+    assert "failed: Invalid resource request" in done.stderr
