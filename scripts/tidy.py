@@ -1,39 +1,78 @@
 """Runs clang-tidy on all of our code in a configured build tree.
 
-In a unity build, each run covers a dozen source files and reads their headers once.
+In a unity build, each run covers a dozen source files and reads their headers once. A unit that
+passed is not checked again until its text, its flags, the checks or clang-tidy change.
 """
 
 import argparse
+import hashlib
 import json
 import re
+import shlex
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TIDY = "clang-tidy-19"
+CHECKS = ROOT / ".clang-tidy"
 GENERATED = re.compile(r"_protos\.dir/|\.pb\.cc$")
 
 
-def units(tree: Path, only: str) -> list[str]:
-    commands = json.loads((tree / "compile_commands.json").read_text())
-    files = {command["file"] for command in commands}
-    return sorted(file for file in files if not GENERATED.search(file) and re.search(only, file))
+@dataclass(frozen=True)
+class Unit:
+    file: str
+    command: str
+    directory: str
+
+    def fingerprint(self) -> str:
+        words = shlex.split(self.command)
+        words[words.index("-o") + 1] = "-"
+        words.remove("-c")
+        # Unlike plain -E, this keeps comments and macros.
+        whole = subprocess.run(
+            [*words, "-E", "-frewrite-includes"], cwd=self.directory, capture_output=True
+        )
+        tool = subprocess.run([TIDY, "--version"], capture_output=True, check=True)
+        parts = (
+            whole.stdout,
+            whole.stderr,
+            self.command.encode(),
+            CHECKS.read_bytes(),
+            tool.stdout,
+        )
+        return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
 
-def is_clean(tree: Path, unit: str) -> bool:
+def units(tree: Path, only: str) -> list[Unit]:
+    entries = json.loads((tree / "compile_commands.json").read_text())
+    return [
+        Unit(entry["file"], entry["command"], entry["directory"])
+        for entry in entries
+        if not GENERATED.search(entry["file"]) and re.search(only, entry["file"])
+    ]
+
+
+def is_clean(tree: Path, unit: Unit) -> bool:
+    passed = tree / "tidy" / unit.fingerprint()
+    if passed.exists():
+        return True
     started = time.monotonic()
     run = subprocess.run(
-        ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"-p={tree}", unit],
+        [TIDY, "--quiet", f"--config-file={CHECKS}", f"-p={tree}", unit.file],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        check=False,
     )
-    name = re.sub(r".*/CMakeFiles/|\.dir/Unity", "", unit).removeprefix(f"{ROOT}/")
+    name = re.sub(r".*/CMakeFiles/|\.dir/Unity", "", unit.file).removeprefix(f"{ROOT}/")
     findings = f"\n{run.stdout}" if run.returncode else ""
     print(f"clang-tidy {name} ({time.monotonic() - started:.0f} s){findings}", flush=True)
+    if run.returncode == 0:
+        passed.parent.mkdir(exist_ok=True)
+        passed.touch()
     return run.returncode == 0
 
 

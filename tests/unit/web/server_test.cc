@@ -136,15 +136,16 @@ TEST_F(Serving, NoPartOfARequestMayGrowWithoutEnd) {
     many_headers += "A: b\r\n";
     folded_header += count < 5000 ? " c\r\n" : "";
   }
-  for (const std::string& rest : {many_headers + "\r\n", folded_header + "\r\n",
-                                  chunked + "1;" + filler + "\r\na\r\n0\r\n\r\n",
-                                  chunked + "0\r\nTrailer: " + filler + "\r\n\r\n"}) {
+  const std::array requests{many_headers + "\r\n", folded_header + "\r\n",
+                            chunked + "1;" + filler + "\r\na\r\n0\r\n\r\n",
+                            chunked + "0\r\nTrailer: " + filler + "\r\n\r\n"};
+  for (const std::string& rest : requests) {
     EXPECT_THAT(call("PUT /echo/w", rest), StartsWith("HTTP/1.1 431")) << rest.substr(0, 40);
   }
   // Beast throws on a field whose size does not fit 16 bits.
   for (std::size_t size = 65'520; size < 65'540; ++size) {
     for (const std::string& before : {std::string(), chunked + "0\r\n"}) {
-      EXPECT_THAT(call("PUT /echo/w", before + "A:" + filler.substr(0, size) + "\r\n\r\n"),
+      EXPECT_THAT(call("PUT /echo/w", fmt::format("{}A:{:a>{}}\r\n\r\n", before, "", size)),
                   StartsWith("HTTP/1.1 4"));
     }
   }
