@@ -102,7 +102,10 @@ class SideTable {
     return values_[handle.slot];
   }
 
-  const Value& operator[](Handle<Key> handle) const { return values_.at(handle.slot); }
+  const Value& operator[](Handle<Key> handle) const {
+    static const Value untouched{};
+    return handle.slot < values_.size() ? values_[handle.slot] : untouched;
+  }
 
  private:
   std::vector<Value> values_;

@@ -2,6 +2,9 @@
 
 #include "cluster/cluster.h"
 
+#include <algorithm>
+#include <chrono>
+
 namespace heddle::cluster {
 namespace {
 
@@ -21,7 +24,13 @@ scheduler::Progress Cluster::advance() {
   }
   // A master that has not read this far has expired.
   news_.drop_before(now_.instant - settings_.master_expiry);
-  const scheduler::Progress progress = place();
+  scheduler::Progress progress = place();
+  if (progress == scheduler::Progress::kIdle) {
+    if (const auto preemptions = scheduler_.preempt(now_.instant)) {
+      preempt(*preemptions);
+      progress = place();
+    }
+  }
   settle_touched();
   return progress;
 }
@@ -35,8 +44,18 @@ scheduler::Progress Cluster::place() {
   for (const scheduler::NodeRef freed : decisions_.freed) {
     touch(nodes_by_seat_[freed]);
   }
+  for (const scheduler::ReservationChange& change : decisions_.reservations) {
+    if (scheduler_.applications().contains(change.application)) {
+      touch(applications_by_seat_[change.application]);
+    }
+    if (change.is_made && scheduler_.reservations().contains(change.reservation)) {
+      effects_.reservations.push_back({scheduler_.applications()[change.application].spec.id,
+                                       nodes_[nodes_by_seat_[change.node]].status.address,
+                                       change.size});
+    }
+  }
   for (const scheduler::ContainerRef granted : decisions_.granted) {
-    const scheduler::Container& container = scheduler_.container(granted);
+    const scheduler::Container& container = scheduler_.containers()[granted];
     const AppRef application = applications_by_seat_[container.application];
     touch(nodes_by_seat_[container.node]);
     touch(application);
@@ -46,8 +65,37 @@ scheduler::Progress Cluster::place() {
   }
   decisions_.admitted.clear();
   decisions_.granted.clear();
+  decisions_.reservations.clear();
   decisions_.freed.clear();
   return progress;
+}
+
+void Cluster::preempt(const scheduler::Preemptions& preemptions) {
+  if (!preemptions.marked.empty()) {
+    notice(false, "Preemption {} {} more containers back, the first for {}",
+           scheduler_.plan().preemption.observe_only ? "only observes, but would want" : "wants",
+           preemptions.marked.size(), preemptions.marked.front().for_queue);
+  }
+  for (const scheduler::AppRef application : preemptions.set_back) {
+    touch(applications_by_seat_[application]);
+  }
+  for (const auto& [victim, for_queue] : preemptions.due) {
+    // The end of its master may have stopped it already.
+    const scheduler::Container container = scheduler_.containers()[victim];
+    if (!container.application) {
+      continue;
+    }
+    const AppRef ref = applications_by_seat_[container.application];
+    Losses& losses = applications_[ref].preempted;
+    const Duration age = std::max(now_.timestamp - containers_[victim].created, Duration());
+    losses.size += container.size;
+    losses.resource_seconds += container.size * (age / std::chrono::seconds(1));
+    ++losses.containers;
+    losses.masters += container.is_master ? 1 : 0;
+    abort_container(ref, victim,
+                    fmt::format("Container preempted by scheduler, to make room for {}", for_queue),
+                    exit_status::kPreempted);
+  }
 }
 
 Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
@@ -75,7 +123,8 @@ void Cluster::settle_touched() {
       continue;
     }
     Application& application = applications_[ref];
-    const Usage usage = application.seat ? scheduler_.application(application.seat).usage : Usage();
+    const Usage usage =
+        application.seat ? scheduler_.applications()[application.seat].usage : Usage();
     application.is_touched = false;
     application.meter.update(usage.used, now_.timestamp);
     changed_applications_.insert(ref);
@@ -106,7 +155,7 @@ Changes Cluster::take_changes() {
 }
 
 Resources Cluster::maximum_allocation(scheduler::QueueIndex queue) const {
-  const Resources& configured = scheduler_.ledger().plan().queues[queue].maximum_allocation.value;
+  const Resources& configured = scheduler_.plan().queues[queue].maximum_allocation.value;
   const bool nodes_are_known = scheduler_.nodes().all().size() > 0 &&
                                now_.instant >= start_.instant + settings_.startup_wait;
   return nodes_are_known ? min_each(configured, scheduler_.nodes().largest()) : configured;
@@ -120,13 +169,14 @@ std::string Cluster::diagnostics(const Application& application) const {
   if (!wait) {
     return "";
   }
-  const ResourceTypes& types = scheduler_.ledger().plan().resource_types;
+  const ResourceTypes& types = scheduler_.plan().resource_types;
   const std::string subject =
       application.attempt().state == AttemptState::kScheduled
           ? "its master"
           : fmt::format("{} container{}", wait->count, wait->count == 1 ? "" : "s");
-  return fmt::format("Waiting for {} ({}) because {}.", subject, types.describe(wait->size),
-                     scheduler::describe(wait->refusal, types));
+  return fmt::format("Waiting for {} ({}){} because {}.", subject, types.describe(wait->size),
+                     wait->label.empty() ? "" : " in partition " + wait->label,
+                     scheduler::describe(*wait, types));
 }
 
 }  // namespace heddle::cluster

@@ -19,6 +19,7 @@
 #include "cluster/settings.h"
 #include "cluster/timers.h"
 #include "model/fault.h"
+#include "model/labels.h"
 #include "scheduler/scheduler.h"
 
 namespace heddle::cluster {
@@ -60,8 +61,14 @@ class Cluster {
   Outcome<> move(const ApplicationId& id, const std::string& queue, const Requester& requester);
   Outcome<std::int32_t> set_priority(const ApplicationId& id, std::int32_t priority,
                                      const Requester& requester);
+  Outcome<Timestamp> set_expiry(const ApplicationId& id, Timestamp expires,
+                                const Requester& requester);
   Outcome<> signal(const ContainerId& id, ContainerSignal signal, const Requester& requester);
   Result<> replan(std::shared_ptr<const QueuePlan> plan);
+
+  // Whether these may become the labels, and making them so.
+  [[nodiscard]] Outcome<> check_labels(const LabelMap& next) const;
+  void set_labels(LabelMap next);
 
   // From masters, and about them. An allocate call that can be served is served in its own reply.
   [[nodiscard]] bool awaits_launch(const AttemptId& id) const;
@@ -69,12 +76,13 @@ class Cluster {
   void master_launch_failed(const AttemptId& id, const std::string& cause);
   Outcome<MasterWelcome> register_master(const AttemptId& id, MasterRegistration registration);
   Outcome<std::shared_ptr<const AllocateReply>> allocate(const AttemptId& id,
-                                                         const AllocateRequest& request);
+                                                         AllocateRequest request);
   Outcome<> finish_master(const AttemptId& id, MasterFarewell farewell);
 
   // From nodes. A node that has departed is ignored until it registers again.
   NodeRef register_node(const NodeRegistration& registration);
   void report_node(NodeRef node, NodeReport report);
+  void set_own_label(NodeRef node, std::optional<std::string> label);
   void remove_node(NodeRef node, NodeState state);
 
   // For readers, after advance(). Pointers are null for what is unknown.
@@ -83,6 +91,8 @@ class Cluster {
   [[nodiscard]] Timestamp started() const { return start_.timestamp; }
   [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
   [[nodiscard]] const Application* find(const ApplicationId& id) const;
+  [[nodiscard]] const Node* find(const NodeId& id) const;
+  [[nodiscard]] const LabelMap& labels() const { return labels_; }
   [[nodiscard]] std::int64_t count_nodes(NodeState state) const;
   [[nodiscard]] Tally tally(const std::string& queue_path) const;
   [[nodiscard]] Resources maximum_allocation(scheduler::QueueIndex queue) const;
@@ -98,6 +108,7 @@ class Cluster {
  private:
   // cluster.cc
   scheduler::Progress place();
+  void preempt(const scheduler::Preemptions& preemptions);
   void touch(AppRef application);
   void touch(NodeRef node);
   void settle_touched();
@@ -107,11 +118,17 @@ class Cluster {
     effects_.notices.push_back({is_warning, fmt::format(format, std::forward<Args>(args)...)});
   }
 
-  // applications.cc
+  // submissions.cc
   Outcome<scheduler::QueueIndex> find_leaf(const std::string& name) const;
   Outcome<> settle_master(Submission& submission, scheduler::QueueIndex queue) const;
   Outcome<> check_submitter(scheduler::QueueIndex leaf, const Requester& requester) const;
+  Outcome<std::int32_t> settle_priority(std::optional<std::int32_t> asked,
+                                        scheduler::QueueIndex leaf,
+                                        const Requester& requester) const;
   Outcome<> seat_application(AppRef ref, scheduler::QueueIndex leaf);
+
+  // applications.cc
+  Timestamp set_expiry(AppRef ref, Timestamp expires);
   Outcome<AppRef> find_to_modify(const ApplicationId& id, const Requester& requester) const;
   [[nodiscard]] bool is_entitled(const Application& application, const Acl& acl,
                                  const Requester& requester) const;
@@ -139,24 +156,37 @@ class Cluster {
   // masters.cc
   Outcome<AppRef> hear_master(const AttemptId& id);
   Outcome<AppRef> hear_registered_master(const AttemptId& id);
-  Outcome<> apply_request(AppRef ref, const AllocateRequest& request);
+  Outcome<> apply_request(AppRef ref, AllocateRequest request);
   std::shared_ptr<const AllocateReply> make_reply(AppRef ref, std::int32_t response_id);
 
   // containers.cc
   [[nodiscard]] scheduler::ContainerRef find_container(const ContainerId& id) const;
   [[nodiscard]] ContainerInfo describe(scheduler::ContainerRef container) const;
+  [[nodiscard]] Grant grant_of(scheduler::ContainerRef ref) const;
   std::vector<Grant> collect_grants(Application& application);
   void container_started(NodeRef node, const ContainerId& id);
   void container_ended(NodeRef node, ContainerExit exit, bool node_keeps_it);
   void container_vanished(NodeRef node, const ContainerId& id);
-  void abort_container(AppRef ref, scheduler::ContainerRef container, std::string cause);
+  void abort_container(AppRef ref, scheduler::ContainerRef container, std::string cause,
+                       std::int32_t status = exit_status::kAborted);
   void stop_container(scheduler::ContainerRef container);
   void pass_on(AppRef ref, Completion completion);
   void acknowledge(const std::vector<Completion>& completions);
   void fire(const LaunchDeadline& timer);
 
+  // resizing.cc
+  void resize(AppRef ref, const ResizeRequest& request);
+  [[nodiscard]] std::optional<std::string> check_resize(scheduler::ContainerRef ref,
+                                                        const ResizeRequest& request,
+                                                        const Resources& size) const;
+
+  // labels.cc
+  Outcome<> settle_labels(std::vector<scheduler::AskRow>& rows, const Submission& submission,
+                          scheduler::QueueIndex leaf) const;
+  [[nodiscard]] Outcome<> check_label(const std::string& label, scheduler::QueueIndex leaf) const;
+  void relabel(NodeRef ref);
+
   // nodes.cc
-  [[nodiscard]] const Node* find(const NodeId& id) const;
   NodeRef add_node(const NodeRegistration& registration);
   void reconcile(NodeRef ref, const NodeRegistration& registration);
   void set_health(NodeRef ref, Health health);
@@ -191,6 +221,7 @@ class Cluster {
   std::deque<NodeRef> departed_;
   absl::flat_hash_map<NodeState, std::int64_t> node_counts_;
   NodeNews news_;
+  LabelMap labels_;
 
   std::vector<AppRef> touched_;  // since the last advance()
   absl::btree_set<AppRef> waiting_;

@@ -20,8 +20,8 @@ ContainerInfo Cluster::describe(ContainerRef container) const {
   const Container& record = containers_[container];
   return {.id = record.id,
           .node = nodes_[record.node].status.address,
-          .size = scheduler_.container(container).size,
-          .priority = scheduler_.container(container).key.priority,
+          .size = scheduler_.containers()[container].size,
+          .priority = scheduler_.containers()[container].key.priority,
           .created = record.created};
 }
 
@@ -40,24 +40,37 @@ std::vector<ContainerInfo> Cluster::containers(const AttemptId& id) const {
   return result;
 }
 
+Grant Cluster::grant_of(ContainerRef ref) const {
+  const scheduler::Container& granted = scheduler_.containers()[ref];
+  const Container& record = containers_[ref];
+  const NodeStatus& node = nodes_[record.node].status;
+  return {.number = record.id.number,
+          .node = node.address,
+          .size = granted.size,
+          .key = granted.key,
+          .is_master = granted.is_master,
+          .version = record.version,
+          .label = node.label};
+}
+
 std::vector<Grant> Cluster::collect_grants(Application& application) {
   Session& session = application.session;
   const AttemptId& attempt = application.attempt().id;
-  const std::vector<ContainerRef> collected = scheduler_.collect(application.seat);
+  const auto [granted, grown] = scheduler_.collect(application.seat);
+  for (const ContainerRef ref : grown) {
+    ++containers_[ref].version;
+    session.resized.push_back({grant_of(ref), true});
+  }
   std::vector<Grant> grants;
-  grants.reserve(collected.size());
-  for (const ContainerRef ref : collected) {
-    const scheduler::Container& granted = scheduler_.container(ref);
-    const NodeRef node = nodes_by_seat_[granted.node];
+  grants.reserve(granted.size());
+  for (const ContainerRef ref : granted) {
+    const NodeRef node = nodes_by_seat_[scheduler_.containers()[ref].node];
     const std::int64_t number = ++session.last_number;
     containers_[ref] = {.id = {attempt, number}, .node = node, .created = now_.timestamp};
     session.containers.emplace_hint(session.containers.end(), number, ref);
     const std::uint32_t round = std::exchange(application.nodes[node], application.token_round);
-    grants.push_back({.number = number,
-                      .node = nodes_[node].status.address,
-                      .size = granted.size,
-                      .key = granted.key,
-                      .needs_node_token = round != application.token_round});
+    grants.push_back(grant_of(ref));
+    grants.back().needs_node_token = round != application.token_round;
   }
   if (!grants.empty()) {
     timers_.set(now_.instant + settings_.container_expiry,
@@ -113,7 +126,7 @@ void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_
   const ContainerId id = exit.id;
   const ContainerRef container = find_container(id);
   if (container && containers_[container].node == node) {
-    const AppRef owner = applications_by_seat_[scheduler_.container(container).application];
+    const AppRef owner = applications_by_seat_[scheduler_.containers()[container].application];
     applications_[owner].session.containers.erase(id.number);
     scheduler_.release(container);
     pass_on(owner, {std::move(exit), node_keeps_it ? node : NodeRef()});
@@ -137,11 +150,12 @@ void Cluster::container_vanished(NodeRef node, const ContainerId& id) {
                   false);
 }
 
-void Cluster::abort_container(AppRef ref, ContainerRef container, std::string cause) {
+void Cluster::abort_container(AppRef ref, ContainerRef container, std::string cause,
+                              std::int32_t status) {
   const ContainerId id = containers_[container].id;
   applications_[ref].session.containers.erase(id.number);
   stop_container(container);
-  pass_on(ref, {.exit = {id, exit_status::kAborted, std::move(cause)}});
+  pass_on(ref, {.exit = {id, status, std::move(cause)}});
 }
 
 // Its queue gets the room back now, and its node when the node says that it is gone.

@@ -37,7 +37,21 @@ struct CleanUpApplication {
   ApplicationId id;
 };
 
-using Order = std::variant<StopContainer, ForgetContainer, SignalContainer, CleanUpApplication>;
+// A container has shrunk. A larger size reaches its node through its master.
+struct ShrinkContainer {
+  struct Details {
+    AttemptId attempt;
+    std::string user;
+    Grant container;
+    std::shared_ptr<const LaunchDetails> launch;
+    Timestamp time;
+  };
+
+  std::shared_ptr<const Details> details;
+};
+
+using Order = std::variant<StopContainer, ShrinkContainer, ForgetContainer, SignalContainer,
+                           CleanUpApplication>;
 
 // For the node's next heartbeat.
 struct NodeOrder {
@@ -51,6 +65,13 @@ struct Notice {
   std::string text;
 };
 
+// For the debug log.
+struct NewReservation {
+  ApplicationId application;
+  std::shared_ptr<const NodeAddress> node;
+  Resources size;
+};
+
 // What the cluster wants done. It does none of it itself.
 struct Effects {
   std::vector<MasterLaunch> launches;
@@ -59,6 +80,7 @@ struct Effects {
   std::vector<NodeId> forgotten_nodes;
   std::vector<ApplicationId> forgotten_applications;
   std::vector<Notice> notices;
+  std::vector<NewReservation> reservations;
 };
 
 }  // namespace heddle::cluster

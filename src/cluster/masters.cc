@@ -62,15 +62,15 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
   application.attempt().registration = std::move(registration);
   application.session.news = news_.end();
   set_state(ref, ApplicationState::kRunning);
-  return MasterWelcome{
-      .queue = application.submission.queue,
-      .maximum_allocation = maximum_allocation(scheduler_.queue_of(application.seat)),
-      .counts_vcores = scheduler_.ledger().plan().calculator == Calculator::kDominant,
-      .launch = application.submission.launch};
+  return MasterWelcome{.queue = application.submission.queue,
+                       .maximum_allocation = maximum_allocation(
+                           scheduler_.applications()[application.seat].user.leaf),
+                       .counts_vcores = scheduler_.plan().calculator == Calculator::kDominant,
+                       .launch = application.submission.launch};
 }
 
 Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId& id,
-                                                                const AllocateRequest& request) {
+                                                                AllocateRequest request) {
   const AppRef ref = HEDDLE_TRY(hear_registered_master(id));
   const std::shared_ptr<const AllocateReply> last = applications_[ref].session.last_reply;
   const std::int32_t expected = last ? last->response_id : 0;
@@ -84,7 +84,7 @@ Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId&
                   "responseId to be {}, but get {}",
                   to_string(id), expected, request.response_id);
   }
-  HEDDLE_TRY(apply_request(ref, request));
+  HEDDLE_TRY(apply_request(ref, std::move(request)));
   if (last) {
     acknowledge(last->completed);
   }
@@ -92,18 +92,19 @@ Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId&
   return make_reply(ref, next_response_id(expected));
 }
 
-Outcome<> Cluster::apply_request(AppRef ref, const AllocateRequest& request) {
+Outcome<> Cluster::apply_request(AppRef ref, AllocateRequest request) {
   Application& application = applications_[ref];
   if (application.attempt().state == AttemptState::kFinishing) {
     return {};
   }
   const scheduler::AppRef seat = application.seat;
   HEDDLE_TRY(check_releases(application.attempt(), request.releases));
-  HEDDLE_TRY(scheduler::check_blacklist(scheduler_.application(seat).blacklist,
+  HEDDLE_TRY(scheduler::check_blacklist(scheduler_.applications()[seat].blacklist,
                                         request.blacklist_additions));
   if (!request.asks.empty()) {
-    HEDDLE_TRY(scheduler_.update_asks(seat, request.asks,
-                                      maximum_allocation(scheduler_.queue_of(seat)), now_.instant));
+    const scheduler::QueueIndex leaf = scheduler_.applications()[seat].user.leaf;
+    HEDDLE_TRY(settle_labels(request.asks, application.submission, leaf));
+    HEDDLE_TRY(scheduler_.update_asks(seat, request.asks, maximum_allocation(leaf), now_.instant));
   }
   HEDDLE_CHECK(
       scheduler_.update_blacklist(seat, request.blacklist_additions, request.blacklist_removals));
@@ -111,6 +112,9 @@ Outcome<> Cluster::apply_request(AppRef ref, const AllocateRequest& request) {
     if (const scheduler::ContainerRef container = find_container(id)) {
       abort_container(ref, container, "Container released by application");
     }
+  }
+  for (const ResizeRequest& change : request.resizes) {
+    resize(ref, change);
   }
   application.progress = std::isnan(request.progress) ? 0 : std::clamp(request.progress, 0.F, 1.F);
   if (!request.tracking_url.empty()) {
@@ -125,18 +129,26 @@ Outcome<> Cluster::apply_request(AppRef ref, const AllocateRequest& request) {
 std::shared_ptr<const AllocateReply> Cluster::make_reply(AppRef ref, std::int32_t response_id) {
   Application& application = applications_[ref];
   Session& session = application.session;
-  session.last_reply = std::make_shared<const AllocateReply>(AllocateReply{
-      .attempt = application.attempt().id,
-      .user = application.user,
-      .launch = application.submission.launch,
-      .time = now_.timestamp,
-      .response_id = response_id,
-      .granted = collect_grants(application),
-      .completed = std::exchange(session.completed, {}),
-      .updated_nodes = news_.read(session.news),
-      .headroom = scheduler_.ledger().headroom(scheduler_.application(application.seat).member),
-      .cluster_nodes = static_cast<std::int32_t>(scheduler_.nodes().all().size()),
-      .priority = application.submission.priority.value_or(0)});
+  std::vector<Grant> granted = collect_grants(application);
+  std::vector<Grant> marked;
+  for (const scheduler::ContainerRef container : scheduler_.marked(application.seat)) {
+    marked.push_back(grant_of(container));
+  }
+  session.last_reply = std::make_shared<const AllocateReply>(
+      AllocateReply{.attempt = application.attempt().id,
+                    .user = application.user,
+                    .launch = application.submission.launch,
+                    .time = now_.timestamp,
+                    .response_id = response_id,
+                    .granted = std::move(granted),
+                    .completed = std::exchange(session.completed, {}),
+                    .resized = std::exchange(session.resized, {}),
+                    .resize_errors = std::exchange(session.resize_errors, {}),
+                    .marked = std::move(marked),
+                    .updated_nodes = news_.read(session.news),
+                    .headroom = scheduler_.headroom(application.seat),
+                    .cluster_nodes = static_cast<std::int32_t>(scheduler_.nodes().all().size()),
+                    .priority = application.submission.priority.value_or(0)});
   return session.last_reply;
 }
 

@@ -36,6 +36,7 @@ struct Submission {
   std::string queue;
   std::vector<std::string> tags;
   std::optional<std::int32_t> priority;
+  std::optional<std::string> label;            // for requests that name none
   std::vector<scheduler::AskRow> master_rows;  // none for an unmanaged master
   std::int32_t attempts = 0;                   // the default, unless positive
   std::optional<Duration> failure_window;      // older failures do not count against the attempts
@@ -64,6 +65,7 @@ struct NodeStatus {
   NodeState state = NodeState::kNew;
   Health health;
   Resources capacity;
+  std::string label;
 };
 
 struct ContainerExit {
@@ -86,6 +88,7 @@ struct NodeRegistration {
   Resources capacity;
   Health health;
   Inventory containers;
+  std::optional<std::string> label;         // where nodes name their own
   std::vector<ApplicationId> applications;  // those that have files there
 };
 
@@ -116,11 +119,19 @@ struct MasterFarewell {
   std::string tracking_url;
 };
 
+struct ResizeRequest {
+  ContainerId id;
+  std::int32_t version = 0;  // the one that the master knows
+  Resources size;
+  bool is_increase = false;
+};
+
 struct AllocateRequest {
   std::int32_t response_id = 0;
   float progress = 0;
   std::vector<scheduler::AskRow> asks;
   std::vector<ContainerId> releases;
+  std::vector<ResizeRequest> resizes;
   std::vector<std::string> blacklist_additions;
   std::vector<std::string> blacklist_removals;
   std::string tracking_url;
@@ -135,6 +146,20 @@ struct Grant {
   Resources size;
   scheduler::AskKey key;
   bool needs_node_token = false;
+  bool is_master = false;
+  std::int32_t version = 0;  // one more for each change of size
+  std::string label;         // of its node
+};
+
+struct Resize {
+  Grant container;
+  bool is_increase = false;
+};
+
+struct ResizeError {
+  ResizeRequest request;
+  std::string reason;  // one of YARN's constants
+  std::int32_t version = -1;
 };
 
 struct Completion {
@@ -150,6 +175,9 @@ struct AllocateReply {
   std::int32_t response_id = 0;
   std::vector<Grant> granted;
   std::vector<Completion> completed;
+  std::vector<Resize> resized;
+  std::vector<ResizeError> resize_errors;
+  std::vector<Grant> marked;  // preemption wants these back, or as much room
   std::vector<std::shared_ptr<const NodeStatus>> updated_nodes;
   Resources headroom;
   std::int32_t cluster_nodes = 0;

@@ -36,12 +36,12 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   node.status.address = address_of(registration);
   node.status.capacity = registration.capacity;
   node.version = registration.version;
+  set_own_label(ref, registration.label);
   touch(ref);
   notice(false, "Node {} registered{} with {}", node.status.address->rpc_address,
-         is_back ? " again" : "",
-         scheduler_.ledger().plan().resource_types.describe(registration.capacity));
+         is_back ? " again" : "", scheduler_.plan().resource_types.describe(registration.capacity));
   if (node.seat) {
-    scheduler_.resize_node(node.seat, registration.capacity);
+    scheduler_.change_node(node.seat, registration.capacity, node.status.label);
     reconcile(ref, registration);
   }
   report_node(ref, {.health = registration.health,
@@ -124,7 +124,8 @@ void Cluster::set_health(NodeRef ref, Health health) {
     if (before == NodeState::kUnhealthy) {
       notice(false, "Node {} is healthy again", address.rpc_address);
     }
-    node.seat = scheduler_.add_node({address.id.host, address.rack, node.status.capacity});
+    node.seat = scheduler_.add_node(
+        {address.id.host, address.rack, node.status.capacity, node.status.label});
     nodes_by_seat_[node.seat] = ref;
   }
   set_state(ref, state);
@@ -167,7 +168,7 @@ void Cluster::set_state(NodeRef ref, NodeState state) {
   --node_counts_[status.state];
   ++node_counts_[state];
   status.state = state;
-  if (scheduler_.ledger().account(scheduler::kRootQueue).applications > 0) {
+  if (scheduler_.applications().size() > 0) {
     news_.add(status, now_.instant);
   }
   touch(ref);
@@ -178,7 +179,7 @@ std::vector<ContainerId> Cluster::containers_on(const Node& node) const {
   std::vector<ContainerId> ids;
   if (node.seat) {
     for (const scheduler::ContainerRef container : scheduler_.nodes().all()[node.seat].containers) {
-      if (!scheduler_.container(container).ask) {
+      if (!scheduler_.containers()[container].ask) {
         ids.push_back(containers_[container].id);
       }
     }
@@ -192,7 +193,7 @@ void Cluster::unseat_node(NodeRef ref) {
   }
   if (const scheduler::NodeRef seat = std::exchange(nodes_[ref].seat, {})) {
     for (const scheduler::ContainerRef lost : scheduler_.nodes().all()[seat].containers) {
-      touch(applications_by_seat_[scheduler_.container(lost).application]);
+      touch(applications_by_seat_[scheduler_.containers()[lost].application]);
     }
     scheduler_.remove_node(seat, now_.instant);
   }

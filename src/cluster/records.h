@@ -20,6 +20,7 @@ namespace heddle::cluster {
 struct Node {
   NodeStatus status;
   std::string version;
+  std::optional<std::string> own_label;  // where nodes name their own
   Instant last_heard;
   scheduler::NodeRef seat;  // while it is usable
   bool is_changed = false;
@@ -34,6 +35,7 @@ struct Container {
   ContainerId id;
   NodeRef node;
   Timestamp created;
+  std::int32_t version = 0;
   bool has_started = false;
 };
 
@@ -58,6 +60,8 @@ struct Session {
   absl::btree_map<std::int64_t, scheduler::ContainerRef> containers;
   std::int64_t last_number = 0;
   std::vector<Completion> completed;  // for the next reply
+  std::vector<Resize> resized;
+  std::vector<ResizeError> resize_errors;
   std::shared_ptr<const AllocateReply> last_reply;
   Instant last_heard;
   NodeNews::Cursor news = 0;
@@ -79,6 +83,14 @@ class Meter {
   Timestamp updated_;
 };
 
+// What preemption has cost an application.
+struct Losses {
+  Resources size;
+  std::int64_t containers = 0;  // masters among them
+  std::int64_t masters = 0;
+  Resources resource_seconds;
+};
+
 struct Application {
   Submission submission;  // its queue is the full path, and its priority and attempts are settled
   std::string user;
@@ -90,8 +102,11 @@ struct Application {
   Timestamp submitted;
   Timestamp launched;
   Timestamp finished;
+  std::optional<Timestamp> expires;
   Meter meter;
-  std::vector<Attempt> attempts;  // the latest ones, and the current one last
+  Losses preempted;
+  std::optional<std::string> master_label;  // none for an unmanaged master
+  std::vector<Attempt> attempts;            // the latest ones, and the current one last
 
   // These are emptied when it ends. It shows as FINISHED earlier, while its master exits.
   scheduler::AppRef seat;

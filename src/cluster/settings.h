@@ -25,6 +25,7 @@ struct Settings {
   Ratio master_blacklist_share = Ratio::percent(20);
 
   bool acls_enabled = false;
+  bool labels_enabled = false;
   std::size_t finished_applications = 1000;  // how many are remembered
   std::size_t departed_nodes = 10'000;
   std::size_t diagnostics_bytes = 64 << 10;

@@ -28,6 +28,7 @@ struct LaunchDeadline {
 
 struct LifetimeEnd {
   ApplicationId application;
+  Timestamp expires;  // it is void if the application has another by then
 };
 
 using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd>;

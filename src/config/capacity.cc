@@ -40,7 +40,7 @@ bool read_capacity(Site& site, QueueSpec& queue, Ratio fallback) {
   const std::string key = queue_key(queue, "capacity");
   const auto share = read_percentage(site, key, fallback);
   // A stand-in for a bad value must not make the queue's children look wrong.
-  queue.capacity = {share.value_or(Ratio::whole()), site.origin(key)};
+  queue.unlabelled.capacity = {Capacity::share(share.value_or(Ratio::whole())), site.origin(key)};
   if (share && (*share < Ratio{} || *share > Ratio::whole())) {
     site.reject(key, fmt::format("{} is not between 0 and 100%", to_percent_string(*share)));
     return false;
@@ -51,11 +51,11 @@ bool read_capacity(Site& site, QueueSpec& queue, Ratio fallback) {
 void read_maximum_capacity(Site& site, QueueSpec& queue) {
   const std::string key = queue_key(queue, "maximum-capacity");
   const Ratio share = read_percentage(site, key, kNoMaximum).value_or(kNoMaximum);
-  queue.maximum_capacity = {Ratio::whole(), site.origin(key)};
+  queue.unlabelled.maximum.origin = site.origin(key);
   if (share > Ratio::whole()) {
     site.warn(key, "more than 100% counts as 100%");
   } else if (share >= Ratio{}) {
-    queue.maximum_capacity.value = share;
+    queue.unlabelled.maximum.value = Capacity::share(share);
   } else if (share != kNoMaximum) {
     site.reject(key, fmt::format("{} is not between 0 and 100%, or -1", to_percent_string(share)));
   }
@@ -69,8 +69,9 @@ void read_root_capacities(Site& site, QueueSpec& root) {
       site.warn(key, "this is ignored: the root always has the whole cluster");
     }
   }
-  root.capacity.origin = site.origin(queue_key(root, "capacity"));
-  root.maximum_capacity.origin = site.origin(queue_key(root, "maximum-capacity"));
+  root.unlabelled.capacity.value = Capacity::share(Ratio::whole());
+  root.unlabelled.capacity.origin = site.origin(queue_key(root, "capacity"));
+  root.unlabelled.maximum.origin = site.origin(queue_key(root, "maximum-capacity"));
 }
 
 std::string list_capacities(const QueuePlan& plan, const QueueSpec& parent) {
@@ -82,7 +83,7 @@ std::string list_capacities(const QueuePlan& plan, const QueueSpec& parent) {
     }
     const QueueSpec& queue = plan.queues[child];
     text += fmt::format("{}{} {}", count > 1 ? ", " : "", queue.name,
-                        to_percent_string(queue.capacity.value));
+                        to_percent_string(queue.unlabelled.capacity.value.quotas[kMemory].ratio));
   }
   return text;
 }
@@ -91,21 +92,24 @@ std::string list_capacities(const QueuePlan& plan, const QueueSpec& parent) {
 void check_sum(Site& site, const QueuePlan& plan, const QueueSpec& parent) {
   Ratio sum;
   for (const std::size_t child : parent.children) {
-    sum.billionths += plan.queues[child].capacity.value.billionths;
+    sum.billionths += plan.queues[child].unlabelled.capacity.value.quotas[kMemory].ratio.billionths;
   }
   const bool is_whole = Ratio{std::abs(sum.billionths - Ratio::kScale)} <= kSumTolerance;
   const bool is_nothing = sum <= kSumTolerance;
   const bool zero_is_allowed = site.boolean(queue_key(parent, "allow-zero-capacity-sum"), false);
-  if (is_whole && parent.capacity.value == Ratio{} && !zero_is_allowed) {
+  if (is_whole && parent.unlabelled.capacity.value.quotas[kMemory].ratio == Ratio{} &&
+      !zero_is_allowed) {
     site.reject(queue_key(parent, "queues"),
                 fmt::format("{} has no capacity, so its children can have none ({})", parent.path,
                             list_capacities(plan, parent)));
-  } else if (!is_whole &&
-             !(is_nothing && (zero_is_allowed || parent.capacity.value <= kSumTolerance))) {
+  } else if (!is_whole && !(is_nothing && (zero_is_allowed ||
+                                           parent.unlabelled.capacity.value.quotas[kMemory].ratio <=
+                                               kSumTolerance))) {
     const Origin listed = site.origin(queue_key(parent, "queues"));
-    site.reject({listed.file.empty() ? plan.queues[parent.children[0]].capacity.origin : listed,
-                 fmt::format("the capacities of the children of {} add up to {}, not 100% ({})",
-                             parent.path, to_percent_string(sum), list_capacities(plan, parent))});
+    site.reject(
+        {listed.file.empty() ? plan.queues[parent.children[0]].unlabelled.capacity.origin : listed,
+         fmt::format("the capacities of the children of {} add up to {}, not 100% ({})",
+                     parent.path, to_percent_string(sum), list_capacities(plan, parent))});
   }
 }
 

@@ -197,9 +197,9 @@ void read_leaf_limits(Site& site, QueueSpec& leaf) {
   }
 
   const std::string share_key = own_or_global_key(site, leaf, "maximum-am-resource-percent");
-  leaf.maximum_master_share = {site.ratio(share_key, Ratio::percent(10), Ratio::whole(100)),
-                               site.origin(share_key)};
-  if (leaf.maximum_master_share.value > Ratio::whole()) {
+  leaf.unlabelled.master_share = {site.ratio(share_key, Ratio::percent(10), Ratio::whole(100)),
+                                  site.origin(share_key)};
+  if (leaf.unlabelled.master_share.value > Ratio::whole()) {
     site.warn(share_key, "this is a fraction, for all its name: 0.1 is 10%, and 1 is everything");
   }
 
@@ -220,7 +220,10 @@ void read_application_limits(Site& site, QueuePlan& plan) {
   std::vector<float> shares;
   shares.reserve(plan.queues.size());
   for (QueueSpec& queue : plan.queues) {
-    const float own_share = static_cast<float>(queue.capacity.value.to_double() * 100) / 100;
+    const float own_share =
+        static_cast<float>(queue.unlabelled.capacity.value.quotas[kMemory].ratio.to_double() *
+                           100) /
+        100;
     shares.push_back(queue.parent ? own_share * shares[*queue.parent] : 1);
     if (!queue.is_leaf()) {
       continue;

@@ -54,10 +54,10 @@ ApplicationShares shares_of(const Cluster& cluster, const cluster::Application& 
     return {};
   }
   const scheduler::Scheduler& scheduler = cluster.scheduler();
-  const scheduler::Ledger& ledger = scheduler.ledger();
-  const Resources& used = scheduler.application(application.seat).usage.used;
+  const scheduler::Ledger& ledger = scheduler.pools()[scheduler::kDefaultPool].ledger;
+  const Resources& used = scheduler.applications()[application.seat].usage.used;
   const Resources& guarantee =
-      ledger.account(scheduler.queue_of(application.seat)).limits.guarantee;
+      ledger.account(scheduler.applications()[application.seat].user.leaf).limits.guarantee;
   return {ledger.measure().share(used, guarantee), ledger.measure().share(used, ledger.total())};
 }
 

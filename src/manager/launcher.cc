@@ -64,7 +64,7 @@ void Launcher::send(Errand errand) {
   const NodeId& node = launch.container.node->id;
   const Signer signer(issuer_, launch.attempt, launch.user, *launch.launch, launch.granted);
   proto::Container container;
-  signer.write_container(launch.container, /*is_master=*/true, container);
+  signer.write_container(launch.container, container);
   proto::NMToken node_token;
   signer.write_node_token(node, node_token);
 

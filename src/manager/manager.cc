@@ -106,6 +106,12 @@ class RunningManager final : public Manager {
     for (const auto& [is_warning, text] : effects.notices) {
       is_warning ? log::warn("{}", text) : log::info("{}", text);
     }
+    for (const auto& [application, node, size] : effects.reservations) {
+      if (log::enabled(log::Level::kDebug)) {
+        log::debug("Reserved {} on {} for {}", issuer_.types.describe(size), node->rpc_address,
+                   to_string(application));
+      }
+    }
     return earliest(launcher_.advance(now), keys_.advance(now));
   }
 

@@ -48,6 +48,21 @@ void register_master(const Context& context, const rpc::Caller& caller,
       }));
 }
 
+// The master may give back these containers, or others of the same sizes.
+void write_marked(const cluster::AllocateReply& reply, const ResourceTypes& types,
+                  proto::AllocateResponse& out) {
+  for (const cluster::Grant& marked : reply.marked) {
+    proto::PreemptionContract& contract = *out.mutable_preempt()->mutable_contract();
+    protocol::write(ContainerId{reply.attempt, marked.number},
+                    *contract.add_container()->mutable_id());
+    proto::ResourceRequest& room = *contract.add_resource()->mutable_resource();
+    room.mutable_priority()->set_priority(marked.key.priority);
+    room.set_resource_name(std::string(scheduler::kAnywhere));
+    room.set_num_containers(1);
+    protocol::write(marked.size, types, *room.mutable_capability());
+  }
+}
+
 void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
                       proto::AllocateResponse& out) {
   out.set_response_id(reply.response_id);
@@ -57,7 +72,7 @@ void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
 
   const Signer signer(issuer, reply.attempt, reply.user, *reply.launch, reply.time);
   for (const cluster::Grant& grant : reply.granted) {
-    signer.write_container(grant, /*is_master=*/false, *out.add_allocated_containers());
+    signer.write_container(grant, *out.add_allocated_containers());
     if (grant.needs_node_token) {
       signer.write_node_token(grant.node->id, *out.add_nm_tokens());
     }
@@ -69,6 +84,7 @@ void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
     status.set_exit_status(completion.exit.status);
     status.set_diagnostics(completion.exit.diagnostics);
   }
+  write_marked(reply, issuer.types, out);
   for (const auto& node : reply.updated_nodes) {
     proto::NodeReport& report = *out.add_updated_nodes();
     write_node(node_row(*node), issuer.types, report);
@@ -97,8 +113,8 @@ void allocate(const Context& context, const rpc::Caller& caller,
   const protocol::MasterIdentity identity = identity_of(caller);
   context.owner.post(answering(
       std::move(reply),
-      [attempt = identity.attempt, read = *std::move(read)](Cluster& cluster) {
-        return cluster.allocate(attempt, read);
+      [attempt = identity.attempt, read = *std::move(read)](Cluster& cluster) mutable {
+        return cluster.allocate(attempt, std::move(read));
       },
       [&context, identity, updates = request.update_requests()](
           const auto& allocation) -> const proto::AllocateResponse& {

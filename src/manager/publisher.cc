@@ -33,7 +33,8 @@ view::ApplicationCounts application_counts(const cluster::Tally& tally) {
 }
 
 view::QueueRow queue_row(const cluster::Cluster& cluster, scheduler::QueueIndex queue) {
-  const scheduler::Ledger& ledger = cluster.scheduler().ledger();
+  const scheduler::Ledger& ledger = cluster.scheduler().pools()[scheduler::kDefaultPool].ledger;
+  const scheduler::Roster& roster = cluster.scheduler().roster();
   const scheduler::Account& account = ledger.account(queue);
   const QueueSpec& spec = ledger.plan().queues[queue];
   view::QueueRow row{.guarantee = account.limits.guarantee,
@@ -41,17 +42,19 @@ view::QueueRow queue_row(const cluster::Cluster& cluster, scheduler::QueueIndex 
                      .usage = account.usage,
                      .applications = application_counts(cluster.tally(spec.path))};
   if (spec.is_leaf()) {
-    row.master_limit = ledger.master_limit(queue).limit;
+    row.master_limit = ledger.master_limit(queue);
   }
-  for (const auto& [name, ref] : account.members) {
-    const scheduler::Member& member = ledger.members()[ref];
-    row.users.push_back({.name = name,
-                         .used = member.usage.used,
-                         .masters = member.usage.masters,
-                         .limit = account.limits.per_user.value_or(account.limits.maximum),
-                         .active_applications = member.admitted,
-                         .pending_applications = member.applications - member.admitted,
-                         .is_asking = member.usage.pending_containers > 0});
+  for (const auto& [name, ref] : roster.of(queue).members) {
+    const scheduler::Member& member = roster.members()[ref];
+    const Usage& usage = ledger.usage(ref);
+    row.users.push_back(
+        {.name = name,
+         .used = usage.used,
+         .masters = usage.masters,
+         .limit = ledger.user_limit(roster.membership(ref)).value_or(account.limits.maximum),
+         .active_applications = member.admitted,
+         .pending_applications = member.applications - member.admitted,
+         .is_asking = usage.pending_containers > 0});
   }
   return row;
 }
@@ -101,16 +104,14 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
                            .finished = application.finished,
                            .resource_seconds = application.meter.total(),
                            .counted_until = application.meter.updated()};
-  if (submission.lifetime) {
-    row.expires = application.submitted + *submission.lifetime;
-  }
+  row.expires = application.expires;
   for (const cluster::Attempt& attempt : application.attempts) {
     row.attempts.push_back(attempt_row(attempt));
   }
   if (application.seat) {
-    const scheduler::Application& seated = cluster.scheduler().application(application.seat);
+    const scheduler::Application& seated = cluster.scheduler().applications()[application.seat];
     row.usage = seated.usage;
-    row.usage.masters = seated.admitted ? seated.spec.master_size : Resources();
+    row.usage.masters = seated.is_admitted ? seated.spec.master_size : Resources();
     row.attempts.back().blacklist.assign(seated.blacklist.begin(), seated.blacklist.end());
   }
   return row;
@@ -143,7 +144,7 @@ std::shared_ptr<const view::Snapshot> Publisher::publish(cluster::Cluster& clust
   for (const cluster::Node* node : changes.nodes) {
     builder_.put_node(full_node_row(cluster, *node));
   }
-  const auto& plan = cluster.scheduler().ledger().shared_plan();
+  const auto& plan = cluster.scheduler().shared_plan();
   std::vector<view::QueueRow> queues;
   queues.reserve(plan->queues.size());
   for (scheduler::QueueIndex queue = 0; queue < plan->queues.size(); ++queue) {

@@ -94,8 +94,8 @@ void write_configuration(const view::Snapshot& snapshot, std::size_t queue,
   out.set_absolute_capacity(static_cast<float>(shares.absolute_capacity));
   out.set_max_capacity(static_cast<float>(shares.maximum));
   out.set_absolute_max_capacity(static_cast<float>(shares.absolute_maximum));
-  out.set_max_am_percentage(
-      static_cast<float>(plan.queues[queue].maximum_master_share.value.to_double()));
+  out.set_max_am_percentage(static_cast<float>(
+      plan.queues[queue].unlabelled.master_share.value.value_or(Ratio::whole(-1)).to_double()));
   protocol::write(snapshot.queue(queue).guarantee, types, *out.mutable_effective_min_capacity());
   protocol::write(snapshot.queue(queue).maximum, types, *out.mutable_effective_max_capacity());
   protocol::write({}, types, *out.mutable_configured_min_capacity());

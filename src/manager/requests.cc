@@ -29,14 +29,11 @@ Outcome<> check_length(std::string_view text, std::size_t limit, std::string_vie
   return {};
 }
 
-Outcome<> check_no_label(std::string_view label) {
-  if (!trim(label).empty()) {
-    return refuse(FaultKind::kInvalidLabelRequest,
-                  "Invalid resource request: it names the node label \"{}\", and this cluster has "
-                  "no node labels",
-                  keep_tail(label, kMaxHostBytes));
+std::optional<std::string> read_label(const auto& message) {
+  if (!message.has_node_label_expression()) {
+    return std::nullopt;
   }
-  return {};
+  return keep_tail(trim(message.node_label_expression()), kMaxAddressBytes);
 }
 
 Outcome<std::vector<scheduler::AskRow>> read_asks(const auto& requests,
@@ -44,13 +41,13 @@ Outcome<std::vector<scheduler::AskRow>> read_asks(const auto& requests,
   std::vector<scheduler::AskRow> rows;
   rows.reserve(requests.size());
   for (const proto::ResourceRequest& request : requests) {
-    HEDDLE_TRY(check_no_label(request.node_label_expression()));
     HEDDLE_TRY(check_length(request.resource_name(), kMaxHostBytes, "A host's or rack's name"));
     rows.push_back({.key = {request.priority().priority(), request.allocation_request_id()},
                     .place = request.resource_name(),
                     .size = HEDDLE_TRY(protocol::read(request.capability(), types)),
                     .count = request.num_containers(),
-                    .relax_locality = request.relax_locality()});
+                    .relax_locality = request.relax_locality(),
+                    .label = read_label(request)});
   }
   return rows;
 }
@@ -101,7 +98,6 @@ Outcome<> check_submission(const proto::ApplicationSubmissionContext& context) {
   }
   HEDDLE_TRY(check_length(context.application_name(), kMaxApplicationNameBytes, "The name"));
   HEDDLE_TRY(check_length(context.queue(), kMaxAddressBytes, "The queue's name"));
-  HEDDLE_TRY(check_no_label(context.node_label_expression()));
   if (context.has_reservation_id()) {
     return refuse(FaultKind::kRefused,
                   "Heddle has no reservation system; leave out reservation_id");
@@ -161,6 +157,7 @@ Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext
                                  .type = context.application_type().substr(0, kTypeBytes),
                                  .queue = context.queue(),
                                  .tags = HEDDLE_TRY(read_tags(context, rules)),
+                                 .label = read_label(context),
                                  .master_rows = HEDDLE_TRY(read_master_rows(context, types)),
                                  .attempts = context.max_app_attempts()};
   if (context.has_priority()) {

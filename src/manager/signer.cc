@@ -32,8 +32,7 @@ Signer::Signer(const Issuer& issuer, const AttemptId& attempt, const std::string
       container_key_(issuer.keys.containers.keys().current),
       node_key_(issuer.keys.nodes.keys().current) {}
 
-void Signer::write_container(const cluster::Grant& grant, bool is_master,
-                             proto::Container& out) const {
+void Signer::write_container(const cluster::Grant& grant, proto::Container& out) const {
   const ContainerId id{attempt_, grant.number};
   protocol::write(id, *out.mutable_id());
   protocol::write(grant.node->id, *out.mutable_node_id());
@@ -48,10 +47,11 @@ void Signer::write_container(const cluster::Grant& grant, bool is_master,
        .resources = grant.size,
        .priority = grant.key.priority,
        .allocation_request_id = grant.key.request_id,
-       .is_master = is_master,
+       .is_master = grant.is_master,
        .created = granted_,
        .expires = granted_ + issuer_.container_expiry,
        .manager_id = issuer_.manager_id,
+       .label = grant.label,
        .log_aggregation = launch_.log_aggregation ? &*launch_.log_aggregation : nullptr},
       issuer_.types, container_key_, *out.mutable_container_token());
   if (log::enabled(log::Level::kDebug)) {

@@ -47,7 +47,7 @@ class Signer {
   Signer(const Issuer& issuer, const AttemptId& attempt, const std::string& user,
          const cluster::LaunchDetails& launch, Timestamp granted);
 
-  void write_container(const cluster::Grant& grant, bool is_master, proto::Container& out) const;
+  void write_container(const cluster::Grant& grant, proto::Container& out) const;
   void write_node_token(const NodeId& node, proto::NMToken& out) const;
 
  private:

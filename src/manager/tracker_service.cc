@@ -16,7 +16,14 @@ namespace {
 using cluster::Cluster;
 
 struct OrderWriter {
+  const Issuer& issuer;
   proto::NodeHeartbeatResponse& out;
+
+  void operator()(const cluster::ShrinkContainer& order) const {
+    const auto& [attempt, user, container, launch, time] = *order.details;
+    Signer(issuer, attempt, user, *launch, time)
+        .write_container(container, *out.add_containers_to_update());
+  }
 
   void operator()(const cluster::StopContainer& order) const {
     protocol::write(order.id, *out.add_containers_to_cleanup());
@@ -106,7 +113,7 @@ void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
   response.set_next_heart_beat_interval(context.settings.heartbeat_interval.count());
   if (answer.orders) {
     for (const cluster::Order& order : *answer.orders) {
-      std::visit(OrderWriter{response}, order);
+      std::visit(OrderWriter{context.issuer, response}, order);
     }
   }
   const KeyRings& rings = context.issuer.keys;

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
 #include "model/acl.h"
+#include "model/capacity.h"
 #include "model/origin.h"
+#include "model/preemption_plan.h"
 #include "model/ratio.h"
 #include "model/resources.h"
 
@@ -18,17 +23,63 @@ enum class Calculator {
   kDominant,    // DominantResourceCalculator
 };
 
+// Whose rules a plan follows, where the two differ in more than their settings.
+enum class Flavour { kCapacity, kFair };
+
+// Who is served first among a leaf's applications, or a parent's children.
+enum class Ordering {
+  kDefault,   // leaf: by priority, then age. Parent: the one that uses least of its guarantee
+  kPriority,  // parents only: priority-utilization
+  kFair,      // the one that uses least memory; a Fair parent divides that by the weight
+  kDominant,  // the same, by the dominant resource
+};
+
+// A queue's part in one partition.
+struct PartitionSpec {
+  Sourced<Capacity> capacity{Capacity::share({})};  // in a Fair plan, minResources
+  Sourced<Capacity> maximum{Capacity::share(Ratio::whole())};
+
+  // For leaves: maximum-am-resource-percent. In a Fair plan it is maxAMShare, and may be empty.
+  Sourced<std::optional<Ratio>> master_share{Ratio::percent(10)};
+
+  bool operator==(const PartitionSpec&) const = default;
+};
+
+// The most that the users on a list may ask for, and what they get if they do not say.
+struct PriorityRule {
+  Acl acl;
+  std::int32_t maximum = 0;
+  std::optional<std::int32_t> fallback;
+
+  bool operator==(const PriorityRule&) const = default;
+};
+
+// How many applications may run at once. The others wait.
+using ParallelLimit = Sourced<std::optional<std::int64_t>>;
+
 // One queue, with defaults, global values and inheritance already applied.
 struct QueueSpec {
   std::string name;                   // "etl"
   std::string path;                   // "root.batch.etl"
   std::optional<std::size_t> parent;  // an index into QueuePlan::queues; empty for the root
   std::vector<std::size_t> children;
+  bool is_empty_parent = false;  // its children come on demand, and it has none now
+  bool is_on_demand = false;     // it was made for an application, and is in no file
 
-  Sourced<Ratio> capacity{Ratio::whole()};          // of the parent's guarantee
-  Sourced<Ratio> maximum_capacity{Ratio::whole()};  // of the parent's maximum
-  Sourced<Resources> maximum_allocation;            // for one container
-  bool stopped = false;                             // itself, or through an ancestor
+  PartitionSpec unlabelled;
+  std::map<std::string, PartitionSpec> labelled;
+  PartitionSpec other_labels;  // for those that are not in `labelled`
+  Sourced<std::optional<std::set<std::string>>> accessible_labels;  // empty for "*"
+  std::string default_label;
+  bool borrows = true;  // from partitions that are not exclusive
+
+  Sourced<Resources> maximum_allocation;  // for one container
+  ParallelLimit parallel_applications;
+  bool stopped = false;  // itself, or through an ancestor
+  Ordering ordering = Ordering::kDefault;
+  std::int32_t priority = 0;      // among its siblings, under Ordering::kPriority
+  Ratio weight = Ratio::whole();  // among its siblings, in a Fair plan
+  QueuePreemption preemption;
 
   // The queue's own lists. Those of its ancestors add to them.
   Acl submit_acl;
@@ -36,11 +87,25 @@ struct QueueSpec {
 
   // For leaves only.
   Sourced<std::optional<Ratio>> user_limit_factor{Ratio::whole()};  // empty for -1, no limit
-  Sourced<Ratio> maximum_master_share{Ratio::percent(10)};          // maximum-am-resource-percent
+  Sourced<Ratio> minimum_user_share{Ratio::whole()};                // minimum-user-limit-percent
+  std::map<std::string, Ratio> user_weights;                        // 1 for those not named
+  bool weighs_by_size = false;  // under fair ordering, an application that wants more gets more
   Sourced<std::int64_t> maximum_applications{10'000};
   std::int32_t default_priority = 0;
+  std::vector<PriorityRule> priority_rules;  // under yarn.acl.enable; none means no limit
+  std::optional<Duration> default_lifetime;
+  std::optional<Duration> maximum_lifetime;
 
-  [[nodiscard]] bool is_leaf() const { return children.empty(); }
+  [[nodiscard]] bool is_leaf() const { return children.empty() && !is_empty_parent; }
+
+  [[nodiscard]] const PartitionSpec& in(const std::string& label) const {
+    const auto found = labelled.find(label);
+    return label.empty() ? unlabelled : found == labelled.end() ? other_labels : found->second;
+  }
+
+  [[nodiscard]] bool can_access(const std::string& label) const {
+    return label.empty() || !accessible_labels.value || accessible_labels.value->contains(label);
+  }
 
   bool operator==(const QueueSpec&) const = default;
 };
@@ -55,6 +120,23 @@ struct LocalityDelay {
   bool operator==(const LocalityDelay&) const = default;
 };
 
+// The indexes of a queue and of its ancestors, upward, for a range-based loop.
+class Lineage {
+ public:
+  Lineage(const std::vector<QueueSpec>& queues, std::size_t queue)
+      : queues_(&queues), queue_(queue) {}
+
+  [[nodiscard]] Lineage begin() const { return *this; }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+  std::size_t operator*() const { return *queue_; }
+  void operator++() { queue_ = (*queues_)[*queue_].parent; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return !queue_; }
+
+ private:
+  const std::vector<QueueSpec>* queues_;
+  std::optional<std::size_t> queue_;
+};
+
 // All that the scheduler is told by the configuration. A plan that exists is valid.
 struct QueuePlan {
   std::vector<QueueSpec> queues;  // the root first, and each queue after its parent
@@ -64,6 +146,15 @@ struct QueuePlan {
   Sourced<std::int64_t> maximum_applications{10'000};  // in the whole cluster
   std::int32_t maximum_priority = 0;
   LocalityDelay locality_delay;
+  Flavour flavour = Flavour::kCapacity;
+  PreemptionPlan preemption;
+  bool masters_borrow = false;  // am.allow-non-exclusive-allocation
+
+  // Over all queues.
+  ParallelLimit parallel_per_user;
+  std::map<std::string, ParallelLimit> parallel_by_user;  // in place of the above
+
+  [[nodiscard]] Lineage lineage(std::size_t queue) const { return {queues, queue}; }
 
   // Whether the principal is on that list of the queue, or of one of its ancestors.
   [[nodiscard]] bool lists(std::size_t queue, Acl QueueSpec::* list,

@@ -16,17 +16,7 @@ struct Usage {
   std::int64_t reserved_containers = 0;
   std::int64_t pending_containers = 0;
 
-  // A negative count takes away.
-  void add_containers(const Resources& size, std::int64_t count) {
-    used += size * count;
-    containers += count;
-  }
-
-  void add_pending(const Resources& size, std::int64_t count) {
-    pending += size * count;
-    pending_containers += count;
-  }
-
+  // A negative `times` takes away.
   void add(const Usage& other, std::int64_t times = 1) {
     used += other.used * times;
     reserved += other.reserved * times;

@@ -2,15 +2,19 @@
 
 namespace heddle::scheduler {
 
-void Admission::enter(QueueIndex leaf, const Candidate& candidate) {
-  const LaneKey key{candidate.member, candidate.master_size.amounts};
-  waiting_[leaf][key].emplace(candidate.rank, candidate.application);
-  touch(leaf);
+Admission::LaneKey Admission::lane_of(const Candidate& candidate) {
+  return {candidate.user.member, candidate.master_pool, candidate.master_size.amounts};
 }
 
-void Admission::leave(QueueIndex leaf, const Candidate& candidate) {
+void Admission::enter(const Candidate& candidate) {
+  waiting_[candidate.user.leaf][lane_of(candidate)].emplace(candidate.rank, candidate.application);
+  touch(candidate.user.leaf);
+}
+
+void Admission::leave(const Candidate& candidate) {
+  const QueueIndex leaf = candidate.user.leaf;
   Lanes& lanes = waiting_.at(leaf);
-  const auto lane = lanes.find(LaneKey{candidate.member, candidate.master_size.amounts});
+  const auto lane = lanes.find(lane_of(candidate));
   lane->second.erase(candidate.rank);
   if (lane->second.empty()) {
     lanes.erase(lane);
@@ -27,40 +31,33 @@ void Admission::touch(QueueIndex leaf) {
   }
 }
 
-void Admission::touch_all() {
-  for (const auto& [leaf, lanes] : waiting_) {
-    touched_.insert(leaf);
-  }
-}
-
-std::optional<AppRef> Admission::next(const Ledger& ledger, Instant now) {
-  if (now >= recheck_at_) {
-    recheck_at_ = now + kRecheckInterval;
-    touch_all();
-  }
-  while (!touched_.empty()) {
-    if (const auto application = first_admissible(waiting_.at(*touched_.begin()), ledger)) {
-      return application;
+std::optional<AppRef> Admission::next(const Test& passes) {
+  if (std::exchange(all_are_touched_, false)) {
+    for (const auto& [leaf, lanes] : waiting_) {
+      touched_.insert(leaf);
     }
-    touched_.erase(touched_.begin());
   }
-  return std::nullopt;
+  // Across leaves, which may share a limit, the oldest goes first.
+  std::optional<Head> oldest;
+  for (auto leaf = touched_.begin(); leaf != touched_.end();) {
+    const std::optional<Head> head = first_to_pass(waiting_.at(*leaf), passes);
+    if (head && (!oldest || head->first.arrival < oldest->first.arrival)) {
+      oldest = head;
+    }
+    leaf = head ? std::next(leaf) : touched_.erase(leaf);
+  }
+  return oldest ? std::optional(oldest->second) : std::nullopt;
 }
 
-std::optional<AppRef> Admission::first_admissible(const Lanes& lanes, const Ledger& ledger) {
-  std::optional<std::pair<AppRank, AppRef>> first;
+std::optional<Admission::Head> Admission::first_to_pass(const Lanes& lanes, const Test& passes) {
+  std::optional<Head> first;
   for (const auto& [key, lane] : lanes) {
-    const auto& [member, size] = key;
-    const bool is_earlier = !first || lane.begin()->first < first->first;
-    if (is_earlier && ledger.admits_master(member, {size})) {
-      first = *lane.begin();
+    const auto& [rank, application] = *lane.begin();
+    if ((!first || rank < first->first) && passes(application)) {
+      first = {rank, application};
     }
   }
-  return first ? std::optional(first->second) : std::nullopt;
-}
-
-std::optional<Instant> Admission::next_deadline() const {
-  return waiting_.empty() ? std::nullopt : std::optional(recheck_at_);
+  return first;
 }
 
 }  // namespace heddle::scheduler

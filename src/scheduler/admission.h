@@ -3,51 +3,54 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
+#include <functional>
 #include <optional>
+#include <tuple>
 #include <utility>
 
-#include "base/time.h"
-#include "scheduler/ledger.h"
+#include "model/resources.h"
 #include "scheduler/refs.h"
 
 namespace heddle::scheduler {
 
-// The applications that the limit on masters holds back.
+// The applications that have yet to be let in to run, by the limits on masters and on how many run
+// at once.
 class Admission {
  public:
-  // The limit also moves with the room that other queues leave. That changes with every grant, so
-  // it is looked at no more often than this.
-  static constexpr Duration kRecheckInterval{1000};
-
   struct Candidate {
     AppRef application;
-    MemberRef member;
+    Membership user;
     AppRank rank;
+    PoolIndex master_pool = kDefaultPool;
     Resources master_size;
   };
 
-  void enter(QueueIndex leaf, const Candidate& candidate);
-  void leave(QueueIndex leaf, const Candidate& candidate);
+  using Test = std::function<bool(AppRef)>;
 
-  // Notes that the limit of this leaf, or of all, may let another in.
+  void enter(const Candidate& candidate);
+  void leave(const Candidate& candidate);
+
+  // Notes that the limits of this leaf, or of all, may let another in.
   void touch(QueueIndex leaf);
-  void touch_all();
+  void touch_all() { all_are_touched_ = true; }
 
-  // The next application to let in. The caller takes it out, and charges its master.
-  std::optional<AppRef> next(const Ledger& ledger, Instant now);
+  // The first that passes, in the leaves that were touched. The caller takes it out.
+  std::optional<AppRef> next(const Test& passes);
 
-  [[nodiscard]] std::optional<Instant> next_deadline() const;
+  [[nodiscard]] bool empty() const { return waiting_.empty(); }
 
  private:
   // One user's masters of one size pass or fail together, so only the first is tested.
-  using LaneKey = std::pair<MemberRef, decltype(Resources::amounts)>;
+  using LaneKey = std::tuple<MemberRef, PoolIndex, decltype(Resources::amounts)>;
   using Lanes = absl::btree_map<LaneKey, absl::btree_map<AppRank, AppRef>>;
+  using Head = std::pair<AppRank, AppRef>;
 
-  static std::optional<AppRef> first_admissible(const Lanes& lanes, const Ledger& ledger);
+  static LaneKey lane_of(const Candidate& candidate);
+  static std::optional<Head> first_to_pass(const Lanes& lanes, const Test& passes);
 
   absl::btree_map<QueueIndex, Lanes> waiting_;
   absl::btree_set<QueueIndex> touched_;
-  Instant recheck_at_;
+  bool all_are_touched_ = false;
 };
 
 }  // namespace heddle::scheduler

@@ -60,10 +60,11 @@ std::unexpected<Fault> past_limit(std::size_t limit, std::string_view what) {
 
 Outcome<> Scheduler::update_asks(AppRef application, std::span<const AskRow> rows,
                                  const Resources& maximum, Instant now) {
-  HEDDLE_TRY(check_sizes(rows, maximum, ledger_.plan().resource_types));
+  HEDDLE_TRY(check_sizes(rows, maximum, plan_->resource_types));
   std::vector<AskRow> changes = without_repeats(rows);
   for (AskRow& row : changes) {
-    row.size = ledger_.measure().normalize(row.size, maximum);
+    row.size =
+        normalize(applications_[application].user.leaf, row.label.value_or(""), row.size, maximum);
   }
   HEDDLE_TRY(check_bounds(applications_[application], changes));
   discount_uncollected(applications_[application], changes);
@@ -71,6 +72,11 @@ Outcome<> Scheduler::update_asks(AppRef application, std::span<const AskRow> row
     apply_row(application, row, now);
   }
   return {};
+}
+
+Resources Scheduler::normalize(QueueIndex leaf, const std::string& label, const Resources& asked,
+                               const Resources& maximum) const {
+  return measure_.normalize(asked, maximum, binds_vcores(*plan_, leaf, label));
 }
 
 Outcome<> check_sizes(std::span<const AskRow> rows, const Resources& maximum,
@@ -108,7 +114,7 @@ Outcome<> Scheduler::check_bounds(const Application& application,
     const Ask* ask = known == application.asks.end() ? nullptr : &asks_[known->second];
     asks += ask == nullptr && std::exchange(previous, row.key) != row.key ? 1 : 0;
     if (row.place != kAnywhere) {
-      places += ask != nullptr && ask->wishes.names(row.place) ? 0 : 1;
+      places += ask != nullptr && ask->wishes.at(row.place).count > 0 ? 0 : 1;
       continue;
     }
     const auto shape = shapes_.find(row.size);
@@ -140,7 +146,8 @@ void Scheduler::discount_uncollected(Application& application, std::vector<AskRo
     }
     const Container& grant = containers_[ref];
     AskRow* total = find_row(rows, grant.key, kAnywhere);
-    if (total != nullptr && total->size != grant.size) {
+    if (total != nullptr && (total->size != grant.size ||
+                             total->label.value_or("") != pools_[grant.asked_pool].label)) {
       continue;
     }
     if (total != nullptr && total->count == 0) {
@@ -154,43 +161,52 @@ void Scheduler::discount_uncollected(Application& application, std::vector<AskRo
   }
 }
 
+AskRef Scheduler::ask_for(AppRef application, AskKey key) {
+  AskRef& ref = applications_[application].asks[key];
+  if (!ref) {
+    ref = asks_.insert({.application = application, .key = key});
+  }
+  return ref;
+}
+
 void Scheduler::apply_row(AppRef ref, const AskRow& row, Instant now) {
   Application& application = applications_[ref];
-  AskRef& known = application.asks[row.key];
-  if (!known) {
-    known = asks_.insert({.application = ref, .key = row.key});
-  }
-  const AskRef changed = known;
+  const AskRef changed = ask_for(ref, row.key);
   Ask& ask = asks_[changed];
   if (row.place == kAnywhere) {
     if (ask.wanted == 0) {
-      restart_locality_delay(ask.wishes, ledger_.plan().locality_delay, nodes_.all().size(), now);
+      ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
     }
     ask.wishes.any_node = row.relax_locality;
-    set_wanted(changed, row.size, row.count);
+    ask.is_for_master = row.is_for_master;
+    set_wanted(changed, row.size, pools_by_label_.at(row.label.value_or("")), row.count);
   } else {
     application.named_places -= ask.wishes.size();
     locator_.set_wish(changed, ask, row.place, {row.count, row.relax_locality});
     application.named_places += ask.wishes.size();
   }
   seat(changed);
+  renew_hope(changed);
   drop_if_spent(changed);
 }
 
 // The caller seats an ask that has come to want something.
-void Scheduler::set_wanted(AskRef ref, const Resources& size, std::int32_t count) {
+void Scheduler::set_wanted(AskRef ref, const Resources& size, PoolIndex pool, std::int32_t count) {
   Ask& ask = asks_[ref];
   Application& application = applications_[ask.application];
-  const auto add_pending = [&](std::int64_t more) {
-    application.usage.add_pending(ask.size, more);
-    ledger_.add_pending(application.member, ask.size, more);
-    ask.wanted += static_cast<std::int32_t>(more);
+  const auto add_pending = [&](std::int32_t more) {
+    const Resources amounts = ask.size * more;
+    charge(ask.application, ask.pool, [&](Usage& usage) {
+      usage.pending += amounts;
+      usage.pending_containers += more;
+    });
+    ask.wanted += more;
   };
 
-  if (ask.shape && (count == 0 || size != ask.size)) {
+  if (ask.shape && (count == 0 || size != ask.size || pool != ask.pool)) {
+    trim_reservations(ref, 0);
+    unseat(ref);
     add_pending(-ask.wanted);
-    unseat(ask);
-    locator_.reopen(ref, ask);
     if (--application.asks_by_shape[*ask.shape] == 0) {
       application.asks_by_shape.erase(*ask.shape);
     }
@@ -199,10 +215,12 @@ void Scheduler::set_wanted(AskRef ref, const Resources& size, std::int32_t count
   if (count > 0) {
     if (!ask.shape) {
       ask.size = size;
+      ask.pool = pool;
       ask.shape = shapes_.acquire(size);
       ++application.asks_by_shape[*ask.shape];
     }
     add_pending(count - ask.wanted);
+    trim_reservations(ref, count);
   }
 }
 
@@ -210,38 +228,18 @@ void Scheduler::set_wanted(AskRef ref, const Resources& size, std::int32_t count
 void Scheduler::want_again(ContainerRef container, Instant now) {
   const Container& lost = containers_[container];
   Ask& ask = asks_[lost.ask];
-  if (lost.size != ask.size || ask.wanted == std::numeric_limits<std::int32_t>::max()) {
+  if (lost.size != ask.size || lost.asked_pool != ask.pool ||
+      ask.wanted == std::numeric_limits<std::int32_t>::max()) {
     return;
   }
   Application& application = applications_[ask.application];
   application.named_places -= ask.wishes.size();
   locator_.restore_wishes(lost.ask, ask, nodes_.all()[lost.node].spec, lost.match);
   application.named_places += ask.wishes.size();
-  restart_locality_delay(ask.wishes, ledger_.plan().locality_delay, nodes_.all().size(), now);
-  set_wanted(lost.ask, lost.size, ask.wanted + 1);
+  ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
+  set_wanted(lost.ask, lost.size, ask.pool, ask.wanted + 1);
   seat(lost.ask);
-}
-
-// Puts the ask in the line, if it belongs there.
-void Scheduler::seat(AskRef ref, bool parked) {
-  Ask& ask = asks_[ref];
-  const Application& application = applications_[ask.application];
-  if (!ask.shape || !application.admitted || (ask.ticket && ask.ticket->parked == parked)) {
-    return;
-  }
-  unseat(ask);
-  ask.ticket = {.ask = ref,
-                .member = application.member,
-                .rank = {application.rank(), ask.key},
-                .shape = *ask.shape,
-                .parked = parked};
-  line_.enter(*ask.ticket);
-}
-
-void Scheduler::unseat(Ask& ask) {
-  if (const std::optional<Ticket> ticket = std::exchange(ask.ticket, std::nullopt)) {
-    line_.leave(*ticket);
-  }
+  renew_hope(lost.ask);
 }
 
 void Scheduler::drop_if_spent(AskRef ref) {
@@ -263,7 +261,7 @@ Outcome<> Scheduler::update_blacklist(AppRef application, std::span<const std::s
   }
   if (removed > 0) {
     for (const auto& [key, ask] : choosy.asks) {
-      locator_.reopen(ask, asks_[ask]);
+      unseat(ask);
       seat(ask);
     }
   }
@@ -282,12 +280,18 @@ Outcome<> check_blacklist(const Blacklist& blacklist, std::span<const std::strin
 }
 
 void Scheduler::withdraw(AppRef application) {
-  for (const ContainerRef grant : collect(application)) {
-    release(grant);
-  }
   Application& withdrawn = applications_[application];
+  for (const ContainerRef grant : std::exchange(withdrawn.uncollected, {})) {
+    if (containers_.contains(grant)) {
+      containers_[grant].ask = {};
+      release(grant);
+    }
+  }
   for (const auto& [key, ask] : std::exchange(withdrawn.asks, {})) {
-    set_wanted(ask, {}, 0);
+    if (const ContainerRef growing = asks_[ask].grows) {
+      containers_[growing].is_growing = false;
+    }
+    set_wanted(ask, {}, kDefaultPool, 0);
     asks_.erase(ask);
   }
   withdrawn.named_places = 0;

@@ -1,141 +1,198 @@
 // The part of Scheduler that counts everything again, the slow way.
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "scheduler/scheduler.h"
 
 namespace heddle::scheduler {
 namespace {
 
-class Findings {
+class Audit {
  public:
+  Audit(const Scheduler& scheduler, const ShapeTable& shapes)
+      : scheduler_(scheduler), shapes_(shapes) {}
+
+  std::vector<std::string> run() {
+    count_holdings();
+    for (const NodeRef node : scheduler_.nodes().all().handles()) {
+      check_node(node);
+    }
+    for (const AppRef application : scheduler_.applications().handles()) {
+      check_application(application);
+    }
+    for (PoolIndex pool = 0; pool < scheduler_.pools().size(); ++pool) {
+      check_zone(pool);
+      check_ledger(pool);
+    }
+    check_roster();
+    return std::move(findings_);
+  }
+
+ private:
   template <class... Args>
   void expect(bool holds, fmt::format_string<Args...> subject, Args&&... args) {
     if (!holds) {
-      lines_.push_back(fmt::format(subject, std::forward<Args>(args)...) + " is wrong");
+      findings_.push_back(fmt::format(subject, std::forward<Args>(args)...) + " is wrong");
     }
   }
 
-  std::vector<std::string> take() { return std::move(lines_); }
+  void count_holdings() {
+    for (const ContainerRef ref : scheduler_.containers().handles()) {
+      const Container& container = scheduler_.containers()[ref];
+      const Node& node = scheduler_.nodes().all()[container.node];
+      const Usage usage{.used = container.size, .containers = 1};
+      usages_[{container.application, node.pool()}].add(usage);
+      usages_[{container.application, kLendingPool}].add(usage, container.is_borrowed ? 1 : 0);
+      ++uncollected_[container.ask];
+      expect(node.containers.at(container.position_on_node) == ref, "the list of {}",
+             node.spec.host);
+    }
+    for (const AskRef ref : scheduler_.asks().handles()) {
+      const Ask& ask = scheduler_.asks()[ref];
+      const auto reserved = std::ssize(ask.reservations);
+      usages_[{ask.application, ask.pool}].add({.reserved = ask.size * reserved,
+                                                .pending = ask.size * ask.wanted,
+                                                .reserved_containers = reserved,
+                                                .pending_containers = ask.wanted});
+    }
+  }
 
- private:
-  std::vector<std::string> lines_;
-};
-
-struct Recount {
-  std::map<AppRef, Usage> applications;
-  std::map<AskRef, std::int32_t> uncollected;
-};
-
-void audit_nodes(const NodeIndex& nodes, const Slab<Container>& containers,
-                 const ShapeTable& shapes, Findings& findings) {
-  Resources total;
-  Resources all_free;
-  ShapeSet fits;
-  std::size_t listed = 0;
-  for (const NodeRef ref : nodes.all().handles()) {
-    const Node& node = nodes.all()[ref];
+  void check_node(NodeRef ref) {
+    const Node& node = scheduler_.nodes().all()[ref];
     Resources free = node.spec.size;
-    for (std::size_t position = 0; position < node.containers.size(); ++position) {
-      const Container& container = containers[node.containers[position]];
-      findings.expect(container.node == ref && container.position_on_node == position,
-                      "the list of containers on {}", node.spec.host);
-      free -= container.size;
+    for (const ContainerRef container : node.containers) {
+      free -= scheduler_.containers()[container].size;
     }
-    findings.expect(free == node.free, "the free room of {}", node.spec.host);
-    findings.expect(shapes.fitting(free) == node.fits, "what fits on {}", node.spec.host);
-    total += node.spec.size;
-    all_free += free;
-    fits |= node.fits;
-    listed += node.containers.size();
-  }
-  findings.expect(total == nodes.total() && all_free == nodes.free(), "the cluster's size");
-  findings.expect(fits == nodes.fits(), "what fits somewhere");
-  findings.expect(listed == containers.size(), "the number of containers");
-}
-
-Recount recount(const Slab<Container>& containers, const Slab<Ask>& asks) {
-  Recount counts;
-  for (const ContainerRef ref : containers.handles()) {
-    const Container& container = containers[ref];
-    counts.applications[container.application].add_containers(container.size, 1);
-    ++counts.uncollected[container.ask];
-  }
-  for (const AskRef ref : asks.handles()) {
-    counts.applications[asks[ref].application].add_pending(asks[ref].size, asks[ref].wanted);
-  }
-  return counts;
-}
-
-void audit_asks(const Application& application, const Slab<Ask>& asks, const ShapeTable& shapes,
-                Recount& counts, Findings& findings) {
-  const std::string name = to_string(application.spec.id);
-  std::size_t places = 0;
-  absl::btree_map<ShapeId, std::int32_t> by_shape;
-  for (const auto& [key, ref] : application.asks) {
-    const Ask& ask = asks[ref];
-    places += ask.wishes.size();
-    if (ask.shape) {
-      ++by_shape[*ask.shape];
+    Resources reserved;
+    for (const ReservationRef held : node.reservations) {
+      const Ask& ask = scheduler_.asks()[scheduler_.reservations()[held].ask];
+      reserved += ask.size;
+      expect(std::ranges::count(ask.reservations, held) == 1 && ask.pool == node.pool(),
+             "a reservation on {}", node.spec.host);
     }
-    findings.expect(ask.uncollected == counts.uncollected[ref], "uncollected grants of {}", name);
-    findings.expect(ask.shape == (ask.wanted > 0 ? shapes.find(ask.size) : std::nullopt),
-                    "a shape of {}", name);
-    findings.expect(ask.ticket.has_value() == (ask.wanted > 0 && application.admitted),
-                    "a place in the line of {}", name);
-    findings.expect(ask.wanted > 0 || ask.uncollected > 0 || ask.wishes.size() > 0,
-                    "an empty ask of {}", name);
+    expect(free == node.free && reserved == node.reserved, "the room of {}", node.spec.host);
+    expect(shapes_.fitting(free - reserved) == node.fits, "what fits on {}", node.spec.host);
   }
-  findings.expect(places == application.named_places, "the count of places of {}", name);
-  findings.expect(by_shape == application.asks_by_shape, "the count of shapes of {}", name);
-}
 
-void audit_ledger(const Ledger& ledger, const Slab<Application>& applications, Findings& findings) {
-  const std::vector<QueueSpec>& queues = ledger.plan().queues;
-  std::map<MemberRef, Member> members;
-  std::vector<Account> accounts(queues.size());
-  for (const AppRef ref : applications.handles()) {
-    const Application& application = applications[ref];
-    Usage usage = application.usage;
-    usage.masters = application.admitted ? application.spec.master_size : Resources();
-    Member& member = members[application.member];
-    member.usage.add(usage);
-    ++member.applications;
-    member.admitted += application.admitted ? 1 : 0;
-    const QueueIndex leaf = ledger.members()[application.member].queue;
-    for (std::optional queue = leaf; queue; queue = queues[*queue].parent) {
-      accounts[*queue].usage.add(usage);
-      ++accounts[*queue].applications;
+  void check_zone(PoolIndex pool) {
+    Resources total;
+    Resources free;
+    ShapeSet fits;
+    std::size_t reservations = 0;
+    for (const NodeRef ref : scheduler_.nodes().all().handles()) {
+      if (const Node& node = scheduler_.nodes().all()[ref]; node.is_in(pool)) {
+        total += node.spec.size;
+        free += node.free;
+        fits |= node.fits;
+        reservations += node.pool() == pool ? node.reservations.size() : 0;
+      }
+    }
+    const Zone& zone = scheduler_.nodes().zone(pool);
+    expect(total == zone.total() && free == zone.free(), "the size of pool {}", pool);
+    expect(total == scheduler_.pools()[pool].ledger.total(), "the total of pool {}", pool);
+    expect(fits == zone.fits(), "what fits in pool {}", pool);
+    expect(reservations == scheduler_.pools()[pool].reservations, "what pool {} reserves", pool);
+  }
+
+  void check_application(AppRef ref) {
+    const Application& application = scheduler_.applications()[ref];
+    const std::string name = to_string(application.spec.id);
+    Usage total;
+    for (PoolIndex pool = 0; pool < scheduler_.pools().size(); ++pool) {
+      total.add(usages_[{ref, pool}], pool == kLendingPool ? 0 : 1);
+    }
+    expect(total == application.usage, "the usage of {}", name);
+    for (const auto& [pool, usage] : application.usage_by_pool) {
+      expect(usage == usages_[{ref, pool}], "the usage of {} in pool {}", name, pool);
+    }
+
+    std::size_t places = 0;
+    absl::btree_map<ShapeId, std::int32_t> by_shape;
+    for (const auto& [key, held] : application.asks) {
+      const Ask& ask = scheduler_.asks()[held];
+      places += ask.wishes.size();
+      if (ask.shape) {
+        ++by_shape[*ask.shape];
+      }
+      expect(ask.uncollected == uncollected_[held], "the uncollected grants of {}", name);
+      expect(ask.shape == (ask.wanted > 0 ? shapes_.find(ask.size) : std::nullopt), "a shape of {}",
+             name);
+      expect(ask.searches.empty() || (ask.wanted > 0 && application.is_admitted),
+             "a place in line of {}", name);
+      expect(std::ssize(ask.reservations) <= ask.wanted, "the reservations of {}", name);
+      expect(ask.wanted > 0 || ask.uncollected > 0 || ask.wishes.size() > 0, "an empty ask of {}",
+             name);
+    }
+    expect(places == application.named_places, "the count of places of {}", name);
+    expect(by_shape == application.asks_by_shape, "the count of shapes of {}", name);
+  }
+
+  void check_ledger(PoolIndex pool) {
+    const QueuePlan& plan = scheduler_.plan();
+    const Ledger& ledger = scheduler_.pools()[pool].ledger;
+    std::map<MemberRef, Usage> members;
+    std::map<MemberRef, Membership> asking;
+    std::vector<Account> accounts(plan.queues.size());
+    for (const AppRef ref : scheduler_.applications().handles()) {
+      const Application& application = scheduler_.applications()[ref];
+      Usage usage = usages_[{ref, pool}];
+      if (application.is_admitted && application.master_pool == pool) {
+        usage.masters = application.spec.master_size;
+      }
+      members[application.user.member].add(usage);
+      for (const QueueIndex queue : plan.lineage(application.user.leaf)) {
+        accounts[queue].usage.add(usage);
+      }
+      for (const auto& [key, ask] : application.asks) {
+        if (std::ranges::count(scheduler_.asks()[ask].searches, pool, &Search::pool) > 0) {
+          asking[application.user.member] = application.user;
+        }
+      }
+    }
+    for (const auto& [member, user] : asking) {
+      Askers& askers = accounts[user.leaf].askers;
+      ++askers.count;
+      askers.weight.billionths += user.weight.billionths;
+      askers.used += members[member].used;
+    }
+    for (const auto& [member, usage] : members) {
+      expect(ledger.usage(member) == usage, "a user's usage in pool {}", pool);
+    }
+    for (QueueIndex queue = 0; queue < plan.queues.size(); ++queue) {
+      const Account& account = ledger.account(queue);
+      expect(account.usage == accounts[queue].usage && account.askers == accounts[queue].askers,
+             "the usage of {} in pool {}", plan.queues[queue].path, pool);
     }
   }
-  findings.expect(members.size() == ledger.members().size(), "the number of users");
-  for (const auto& [ref, counted] : members) {
-    const Member& member = ledger.members()[ref];
-    findings.expect(member.usage == counted.usage && member.admitted == counted.admitted &&
-                        member.applications == counted.applications,
-                    "the usage of {} in {}", member.user, queues[member.queue].path);
+
+  void check_roster() {
+    const QueuePlan& plan = scheduler_.plan();
+    std::vector<Roster::Counts> queues(plan.queues.size());
+    for (const AppRef ref : scheduler_.applications().handles()) {
+      const Application& application = scheduler_.applications()[ref];
+      queues[application.user.leaf].members[application.spec.user] = application.user.member;
+      for (const QueueIndex queue : plan.lineage(application.user.leaf)) {
+        ++queues[queue].applications;
+        queues[queue].admitted += application.is_admitted ? 1 : 0;
+      }
+    }
+    for (QueueIndex queue = 0; queue < plan.queues.size(); ++queue) {
+      expect(scheduler_.roster().of(queue) == queues[queue], "the roster of {}",
+             plan.queues[queue].path);
+    }
   }
-  for (QueueIndex queue = 0; queue < queues.size(); ++queue) {
-    findings.expect(ledger.account(queue).usage == accounts[queue].usage &&
-                        ledger.account(queue).applications == accounts[queue].applications,
-                    "the usage of {}", queues[queue].path);
-  }
-}
+
+  const Scheduler& scheduler_;
+  const ShapeTable& shapes_;
+  std::map<std::pair<AppRef, PoolIndex>, Usage> usages_;
+  std::map<AskRef, std::int32_t> uncollected_;
+  std::vector<std::string> findings_;
+};
 
 }  // namespace
 
-std::vector<std::string> Scheduler::audit() const {
-  Findings findings;
-  audit_nodes(nodes_, containers_, shapes_, findings);
-  audit_ledger(ledger_, applications_, findings);
-  Recount counts = recount(containers_, asks_);
-  for (const AppRef ref : applications_.handles()) {
-    const Application& application = applications_[ref];
-    findings.expect(application.usage == counts.applications[ref], "the usage of {}",
-                    to_string(application.spec.id));
-    audit_asks(application, asks_, shapes_, counts, findings);
-  }
-  return findings.take();
-}
+std::vector<std::string> Scheduler::audit() const { return Audit(*this, shapes_).run(); }
 
 }  // namespace heddle::scheduler

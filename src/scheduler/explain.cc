@@ -14,60 +14,115 @@ std::optional<Wait> Scheduler::explain(AppRef application, Instant now) const {
     return std::nullopt;
   }
   const Ask& ask = asks_[first->second];
-  return Wait{.size = ask.size, .count = ask.wanted, .refusal = explain_ask(ask, now)};
+  return Wait{.size = ask.size,
+              .count = ask.wanted,
+              .label = pools_[ask.pool].label,
+              .refusal = explain_ask(ask, now),
+              .preemption = explain_preemption(ask)};
 }
 
 Refusal Scheduler::explain_ask(const Ask& ask, Instant now) const {
   const Application& application = applications_[ask.application];
-  if (nodes_.all().size() == 0) {
+  const QueueSpec& leaf = plan_->queues[application.user.leaf];
+  const Pool& pool = pools_[ask.pool];
+  const Zone& zone = nodes_.zone(ask.pool);
+  if (!application.is_admitted) {
+    return explain_admission(application);
+  }
+  if (zone.size() == 0) {
     return NoNodes();
   }
-  if (!application.admitted) {
-    const auto refusal = ledger_.check_master(application.member, application.spec.master_size);
-    return refusal ? Refusal(*refusal) : TurnIsComing();
+  if (ask.searches.empty()) {
+    return LabelNotAccessible{leaf.path, leaf.accessible_labels.origin};
   }
-  if (!nodes_.could_hold(ask.size, ledger_.measure())) {
-    return NoNodeLargeEnough{nodes_.largest()};
+  if (!zone.could_hold(ask.size, measure_)) {
+    return NoNodeLargeEnough{zone.largest()};
   }
-  if (const auto refusal = ledger_.check_user(application.member)) {
+  if (const auto refusal = pool.ledger.check_user(application.user, application.spec.user)) {
     return *refusal;
   }
   if (auto refusal = explain_maximums(ask)) {
     return *std::move(refusal);
   }
-  if (!nodes_.fits().contains(*ask.shape) || ledger_.check_maximum(kRootQueue, ask.size)) {
-    return NoNodeHasRoom{nodes_.all().size(), max_each(nodes_.free(), {}), nodes_.total()};
+  const bool is_parked = ask.searches.front().standing == Standing::kParked;
+  if (!zone.fits().contains(*ask.shape) ||
+      (!is_parked && pool.ledger.check_maximum(application.user.leaf, ask.size))) {
+    return NoNodeHasRoom{zone.size(), max_each(zone.free(), {}), zone.total(), pool.reservations};
   }
-  if (!ask.ticket->parked) {
+  if (!is_parked) {
     return TurnIsComing();
   }
   if (ask.wishes.allows_anywhere(now)) {
     return RoomIsBlacklisted{application.blacklist.size()};
   }
-  const auto widening = next_widening(ask.wishes, now);
-  return NamedPlacesFull{.hosts = ask.wishes.hosts.wishes.size(),
-                         .racks = ask.wishes.racks.wishes.size(),
+  const auto widening = ask.wishes.next_widening(now);
+  return NamedPlacesFull{.hosts = ask.wishes.hosts.size(),
+                         .racks = ask.wishes.racks.size(),
                          .widens_in = widening ? std::optional(*widening - now) : std::nullopt};
 }
 
+Refusal Scheduler::explain_admission(const Application& application) const {
+  if (const auto refusal = roster_.check_parallel(application.user.member)) {
+    return *refusal;
+  }
+  if (nodes_.zone(application.master_pool).size() == 0) {
+    return NoNodes();
+  }
+  const auto refusal = pools_[application.master_pool].ledger.check_master(
+      application.user, application.spec.user, application.spec.master_size);
+  return refusal ? Refusal(*refusal) : TurnIsComing();
+}
+
 std::optional<Refusal> Scheduler::explain_maximums(const Ask& ask) const {
-  const QueueIndex leaf = queue_of(ask.application);
-  for (std::optional queue = leaf; queue; queue = ledger_.plan().queues[*queue].parent) {
+  const Application& application = applications_[ask.application];
+  const Ledger& ledger = pools_[ask.pool].ledger;
+  const Line& line = pools_[ask.pool].line;
+  for (const QueueIndex queue : plan_->lineage(application.user.leaf)) {
     // A maximum that is all of the parent's is not the cause, and raising it would not help.
-    const bool is_capped = ledger_.plan().queues[*queue].maximum_capacity.value < Ratio::whole();
-    if (auto refusal = is_capped ? ledger_.check_maximum(*queue, ask.size) : std::nullopt) {
+    const bool is_capped = ledger.account(queue).limits.is_capped;
+    if (auto refusal = is_capped ? ledger.check_maximum(queue, ask.size) : std::nullopt) {
       return *std::move(refusal);
     }
   }
-  const AskRef blocker = line_.blocker(leaf);
-  if (blocker && asks_[blocker].ticket->rank < ask.ticket->rank &&
-      !ledger_.check_maximum(leaf, ask.size)) {
-    const Ask& ahead = asks_[blocker];
-    return HeldBehind{.application = applications_[ahead.application].spec.id,
-                      .size = ahead.size,
-                      .cause = ledger_.check_maximum(leaf, ahead.size).value()};
+  std::optional<QueueIndex> below;
+  for (const QueueIndex queue : plan_->lineage(application.user.leaf)) {
+    const AskRef blocker = line.blocker(queue);
+    if (blocker && !ledger.check_maximum(queue, ask.size) && is_ahead(asks_[blocker], ask, below)) {
+      const Ask& ahead = asks_[blocker];
+      return HeldBehind{.application = applications_[ahead.application].spec.id,
+                        .size = ahead.size,
+                        .cause = ledger.check_maximum(queue, ahead.size).value()};
+    }
+    below = queue;
   }
   return std::nullopt;
+}
+
+// In the same leaf; or, given the queue that `ask` is in or under, from one of that one's siblings.
+bool Scheduler::is_ahead(const Ask& other, const Ask& ask, std::optional<QueueIndex> branch) const {
+  const Application& others = applications_[other.application];
+  if (!branch) {
+    return AskRank{others.rank, other.key} < AskRank{applications_[ask.application].rank, ask.key};
+  }
+  const Ledger& ledger = pools_[ask.pool].ledger;
+  for (const QueueIndex queue : plan_->lineage(others.user.leaf)) {
+    if (plan_->queues[queue].parent == plan_->queues[*branch].parent) {
+      return ledger.rank(queue) < ledger.rank(*branch);
+    }
+  }
+  return false;
+}
+
+std::optional<PreemptionNote> Scheduler::explain_preemption(const Ask& ask) const {
+  const auto claims = std::ranges::count_if(ask.reservations, [this](ReservationRef ref) {
+    return reservations_[ref].kind != Reservation::Kind::kWaiting;
+  });
+  if (claims > 0) {
+    return PreemptionIsPending{static_cast<std::size_t>(claims)};
+  }
+  const std::string& leaf = plan_->queues[applications_[ask.application].user.leaf].path;
+  const auto note = preemption_.notes.find({ask.pool, leaf, ask.size.amounts});
+  return note == preemption_.notes.end() ? std::nullopt : std::optional(note->second);
 }
 
 }  // namespace heddle::scheduler

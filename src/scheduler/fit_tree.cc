@@ -40,11 +40,11 @@ ShapeSet FitTree::union_below(std::size_t level, std::size_t index) const {
   return result;
 }
 
-std::optional<std::size_t> FitTree::next(ShapeId shape, std::size_t start) const {
+std::optional<std::size_t> FitTree::next(const ShapeSet& shapes, std::size_t start) const {
   std::size_t level = 0;
   std::size_t index = start;
   while (index < levels_[level].size()) {
-    if (!levels_[level][index].contains(shape)) {
+    if (!levels_[level][index].meets(shapes)) {
       ++index;
       if (index % kFanOut == 0) {
         index /= kFanOut;

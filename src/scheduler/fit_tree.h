@@ -17,8 +17,8 @@ class FitTree {
   // The shapes that fit at some position.
   [[nodiscard]] const ShapeSet& anywhere() const { return levels_.back().front(); }
 
-  // The first position that fits the shape and is not before `start`.
-  [[nodiscard]] std::optional<std::size_t> next(ShapeId shape, std::size_t start) const;
+  // The first position that fits one of the shapes and is not before `start`.
+  [[nodiscard]] std::optional<std::size_t> next(const ShapeSet& shapes, std::size_t start) const;
 
  private:
   static constexpr std::size_t kFanOut = 8;

@@ -6,13 +6,12 @@
 namespace heddle::scheduler {
 namespace {
 
-// The least whole percentage of the limit's base that makes room for `needed`, if there is one.
-std::optional<Ratio> sufficient_share(const Resources& needed, const MasterLimit& limit,
+// The least whole percentage of `base` that makes room for `needed`, if there is one.
+std::optional<Ratio> sufficient_share(const Resources& needed, const Resources& base,
                                       const Measure& measure) {
   for (std::int64_t percent = 1; percent <= 100; ++percent) {
-    const Ratio share = Ratio::percent(percent);
-    if (measure.fits(needed, measure.round_up(scale_up(limit.base, share)))) {
-      return share;
+    if (measure.fits(needed, master_limit(base, Ratio::percent(percent), measure))) {
+      return Ratio::percent(percent);
     }
   }
   return std::nullopt;
@@ -20,194 +19,198 @@ std::optional<Ratio> sufficient_share(const Resources& needed, const MasterLimit
 
 }  // namespace
 
-Ledger::Ledger(std::shared_ptr<const QueuePlan> plan)
-    : plan_(std::move(plan)), measure_(*plan_), accounts_(plan_->queues.size()) {}
+Ledger::Ledger(std::shared_ptr<const QueuePlan> plan, std::optional<std::string> label)
+    : plan_(std::move(plan)),
+      label_(std::move(label)),
+      measure_(*plan_),
+      accounts_(plan_->queues.size()) {
+  set_total({});
+}
 
 void Ledger::set_total(const Resources& total) {
   total_ = total;
-  const std::vector<QueueLimits> limits = compute_limits(*plan_, total);
+  const std::vector<QueueLimits> limits = compute_limits(*plan_, label_, total);
   for (QueueIndex queue = 0; queue < accounts_.size(); ++queue) {
     accounts_[queue].limits = limits[queue];
+    accounts_[queue].fair_share = limits[queue].guarantee;
   }
 }
 
-MemberRef Ledger::join(QueueIndex leaf, const std::string& user) {
-  MemberRef& member = accounts_[leaf].members[user];
-  if (!member) {
-    member = members_.insert({.user = user, .queue = leaf});
+void Ledger::set_active(const std::vector<bool>& is_active) {
+  std::vector<Portion> portions;
+  portions.reserve(accounts_.size());
+  for (const Account& account : accounts_) {
+    portions.push_back(static_cast<const Portion&>(account.limits));
   }
-  ++members_[member].applications;
-  count_application(leaf, 1);
-  return member;
-}
-
-void Ledger::leave(MemberRef member) {
-  Member& leaving = members_[member];
-  count_application(leaving.queue, -1);
-  if (--leaving.applications == 0) {
-    accounts_[leaving.queue].members.erase(leaving.user);
-    members_.erase(member);
+  const std::vector<Resources> shares = fair_shares(*plan_, portions, is_active);
+  for (QueueIndex queue = 0; queue < accounts_.size(); ++queue) {
+    accounts_[queue].fair_share = shares[queue];
   }
 }
 
-void Ledger::count_application(QueueIndex leaf, std::int64_t count) {
-  for (std::optional queue = leaf; queue; queue = plan_->queues[*queue].parent) {
-    accounts_[*queue].applications += count;
-  }
-}
-
-void Ledger::charge(MemberRef member, auto change) {
-  Member& charged = members_[member];
-  change(charged.usage);
-  for (std::optional queue = charged.queue; queue; queue = plan_->queues[*queue].parent) {
-    change(accounts_[*queue].usage);
-  }
-}
-
-void Ledger::add_containers(MemberRef member, const Resources& size, std::int64_t count) {
-  charge(member, [&](Usage& usage) { usage.add_containers(size, count); });
-}
-
-void Ledger::add_pending(MemberRef member, const Resources& size, std::int64_t count) {
-  charge(member, [&](Usage& usage) { usage.add_pending(size, count); });
-}
-
-void Ledger::add_masters(MemberRef member, const Resources& size, std::int64_t count) {
-  members_[member].admitted += count;
-  charge(member, [&](Usage& usage) { usage.masters += size * count; });
-}
-
-void Ledger::add_usage(MemberRef member, const Usage& usage, std::int64_t times) {
-  charge(member, [&](Usage& sum) { sum.add(usage, times); });
+void Ledger::add_asks(const Membership& user, std::int64_t count) {
+  UserAccount& own = users_[user.member];
+  count_asker(user, own, -1);
+  own.asks += count;
+  count_asker(user, own, 1);
 }
 
 QueueRank Ledger::rank(QueueIndex queue) const {
   const Account& ranked = accounts_[queue];
-  return rank_queue(queue, measure_.share(ranked.usage.used, total_),
-                    measure_.share(ranked.limits.guarantee, total_));
+  return rank_queue(*plan_, queue, ranked.limits, ranked.usage, total_, measure_);
 }
 
-Resources Ledger::room_on_path(QueueIndex queue) const {
-  Resources least = room(queue);
-  for (auto above = plan_->queues[queue].parent; above; above = plan_->queues[*above].parent) {
-    least = min_each(least, room(*above));
+Resources Ledger::room_on_path(QueueIndex leaf) const {
+  Resources least = room(leaf);
+  for (const QueueIndex queue : plan_->lineage(leaf)) {
+    least = min_each(least, room(queue));
   }
   return least;
 }
 
-bool Ledger::is_over_limit(MemberRef member) const {
-  const Member& user = members_[member];
-  const std::optional<Resources>& limit = accounts_[user.queue].limits.per_user;
-  return limit && measure_.share(user.usage.used, total_) > measure_.share(*limit, total_);
-}
-
-MasterLimit Ledger::master_limit(QueueIndex leaf) const {
+std::optional<Resources> Ledger::user_limit(QueueIndex leaf) const {
+  if (!label_) {
+    return std::nullopt;
+  }
   const Account& queue = accounts_[leaf];
+  return scheduler::user_limit(plan_->queues[leaf], queue.limits, queue.usage.used, queue.askers,
+                               measure_);
+}
+
+std::optional<Resources> Ledger::user_limit(const Membership& user) const {
+  const std::optional<Resources> limit = user_limit(user.leaf);
+  return limit ? std::optional(weighted(*limit, user.weight, measure_)) : std::nullopt;
+}
+
+bool Ledger::is_over_limit(const Membership& user) const {
+  const std::optional<Resources> limit = user_limit(user);
+  return limit && share(usage(user.member).used) > share(*limit);
+}
+
+bool Ledger::allows(const Membership& user, const Resources& size, bool counts_reserved) const {
+  const auto held = [&](const Usage& usage) {
+    return counts_reserved ? usage.used + usage.reserved : usage.used;
+  };
+  for (const QueueIndex queue : plan_->lineage(user.leaf)) {
+    const QueueLimits& limits = accounts_[queue].limits;
+    const Resources room = limits.maximum - held(accounts_[queue].usage);
+    if (limits.is_capped && first_lacking(size, room, limits.bound_types)) {
+      return false;
+    }
+  }
+  const std::optional<Resources> limit = user_limit(user);
+  return !limit || share(held(usage(user.member))) <= share(*limit);
+}
+
+Resources Ledger::master_base(QueueIndex leaf) const {
+  const Account& queue = accounts_[leaf];
+  // What the queue could hold now without any other giving way.
   const Resources reach = measure_.round_down(queue.usage.used + room_on_path(leaf));
-  return queue_master_limit(plan_->queues[leaf], queue.limits, reach, measure_);
+  if (plan_->flavour == Flavour::kFair) {
+    return queue.fair_share.memory_mb() > 0 ? queue.fair_share : max_each(reach, {});
+  }
+  const bool can_grow = label_->empty() && measure_.fits(queue.limits.guarantee, reach);
+  return can_grow ? reach : queue.limits.guarantee;
 }
 
-MasterLimit Ledger::member_master_limit(QueueIndex leaf) const {
-  return user_master_limit(plan_->queues[leaf], accounts_[leaf].limits, measure_);
+Resources Ledger::master_base(const Membership& user) const {
+  const Account& queue = accounts_[user.leaf];
+  return plan_->flavour == Flavour::kFair
+             ? master_base(user.leaf)
+             : user_master_base(plan_->queues[user.leaf], queue.limits, user.weight, queue.askers);
 }
 
-bool Ledger::admits_master(MemberRef member, const Resources& size) const {
-  const Member& user = members_[member];
-  const Resources& masters = accounts_[user.queue].usage.masters;
+Resources Ledger::master_limit(QueueIndex leaf) const {
+  const std::optional<Ratio>& share = spec(leaf).master_share.value;
+  return share ? scheduler::master_limit(master_base(leaf), *share, measure_)
+               : accounts_[leaf].limits.maximum;
+}
+
+bool Ledger::admits_master(const Membership& user, const Resources& size) const {
+  const std::optional<Ratio>& share = spec(user.leaf).master_share.value;
+  const Resources& masters = accounts_[user.leaf].usage.masters;
   // A queue's first master is always let in, or a small queue could run nothing.
-  return masters == Resources() ||
-         (measure_.fits(size, master_limit(user.queue).limit - masters) &&
-          measure_.fits(size, member_master_limit(user.queue).limit - user.usage.masters));
+  if (!share || masters == Resources()) {
+    return true;
+  }
+  const Resources own_limit = scheduler::master_limit(master_base(user), *share, measure_);
+  return measure_.fits(size, master_limit(user.leaf) - masters) &&
+         measure_.fits(size, own_limit - usage(user.member).masters);
 }
 
-Resources Ledger::headroom(MemberRef member) const {
-  const Member& user = members_[member];
-  const Account& queue = accounts_[user.queue];
-  // Above its guarantee, YARN promises a queue only the next container.
+Resources Ledger::headroom(const Membership& user) const {
+  const Account& queue = accounts_[user.leaf];
+  // Above its share, YARN promises a queue only the next container.
   const Resources promised =
-      max_each(measure_.round_up(queue.limits.guarantee), queue.usage.used + measure_.minimum());
-  const Resources limit = min_each(promised, queue.limits.per_user.value_or(promised));
-  const Resources room = min_each(limit - user.usage.used, room_on_path(user.queue));
+      max_each(measure_.round_up(queue.fair_share), queue.usage.used + measure_.minimum());
+  const Resources limit = min_each(promised, user_limit(user).value_or(promised));
+  const Resources room = min_each(limit - usage(user.member).used, room_on_path(user.leaf));
   return measure_.round_down(max_each(room, Resources()));
 }
 
-Outcome<> Ledger::check_application(QueueIndex leaf, const std::string& user) const {
-  const QueueSpec& spec = plan_->queues[leaf];
-  const Account& queue = accounts_[leaf];
-  if (spec.stopped) {
-    return refuse(FaultKind::kRefused, "Queue {} is STOPPED and takes no applications", spec.path);
-  }
-  if (queue.applications >= spec.maximum_applications.value) {
-    return refuse(FaultKind::kRefused, "Queue {} already has {} applications and may have {} ({})",
-                  spec.path, queue.applications, spec.maximum_applications.value,
-                  spec.maximum_applications.origin.key);
-  }
-  const auto member = queue.members.find(user);
-  const std::int64_t own =
-      member == queue.members.end() ? 0 : members_[member->second].applications;
-  if (own >= maximum_applications_per_user(spec)) {
-    return refuse(
-        FaultKind::kRefused,
-        "Queue {} already has {} applications from user {}, who may have {} ({} times {})",
-        spec.path, own, user, maximum_applications_per_user(spec),
-        spec.maximum_applications.origin.key, spec.user_limit_factor.origin.key);
-  }
-  return {};
-}
-
-std::optional<UserLimitReached> Ledger::check_user(MemberRef member) const {
-  if (!is_over_limit(member)) {
+std::optional<UserLimitReached> Ledger::check_user(const Membership& user,
+                                                   const std::string& name) const {
+  if (!is_over_limit(user)) {
     return std::nullopt;
   }
-  const Member& user = members_[member];
-  const QueueSpec& spec = plan_->queues[user.queue];
-  const QueueLimits& limits = accounts_[user.queue].limits;
-  const std::size_t type = measure_.dominant_type(user.usage.used, total_);
-  return UserLimitReached{.queue = spec.path,
-                          .user = user.user,
-                          .excess = {type, user.usage.used[type], (*limits.per_user)[type]},
-                          .guarantee = limits.guarantee[type],
-                          .factor = {*spec.user_limit_factor.value, spec.user_limit_factor.origin}};
+  const QueueSpec& leaf = plan_->queues[user.leaf];
+  const Account& queue = accounts_[user.leaf];
+  const Resources& used = usage(user.member).used;
+  const std::size_t type = measure_.dominant_type(used, total_);
+  UserLimitReached refusal{.queue = leaf.path,
+                           .user = name,
+                           .excess = {type, used[type], user_limit(user).value()[type]},
+                           .guarantee = queue.limits.guarantee[type],
+                           .setting = leaf.minimum_user_share,
+                           .weight = user.weight,
+                           .sharers = queue.askers.count};
+  const std::optional<Resources>& ceiling = queue.limits.user_ceiling;
+  if (ceiling && (*ceiling)[type] == user_limit(user.leaf).value()[type]) {
+    refusal.setting = {*leaf.user_limit_factor.value, leaf.user_limit_factor.origin};
+    refusal.sharers = std::nullopt;
+  }
+  return refusal;
 }
 
-std::optional<MasterShareReached> Ledger::check_master(MemberRef member,
+std::optional<MasterShareReached> Ledger::check_master(const Membership& user,
+                                                       const std::string& name,
                                                        const Resources& size) const {
-  if (admits_master(member, size)) {
+  if (admits_master(user, size)) {
     return std::nullopt;
   }
-  const Member& user = members_[member];
-  const Resources& all_held = accounts_[user.queue].usage.masters;
-  const MasterLimit for_all = master_limit(user.queue);
-  const MasterLimit for_user = member_master_limit(user.queue);
-  const bool only_user = measure_.fits(size, for_all.limit - all_held);
-  const MasterLimit& binding = only_user ? for_user : for_all;
-  const Resources& held = only_user ? user.usage.masters : all_held;
-  const std::size_t type = measure_.lacking(size, binding.limit - held).value();
+  const auto& [share, origin] = spec(user.leaf).master_share;
+  const Resources& all_held = accounts_[user.leaf].usage.masters;
+  const Resources& own_held = usage(user.member).masters;
+  const bool only_user = measure_.fits(size, master_limit(user.leaf) - all_held);
+  const Resources base = only_user ? master_base(user) : master_base(user.leaf);
+  const Resources& held = only_user ? own_held : all_held;
+  const Resources limit = scheduler::master_limit(base, *share, measure_);
+  const std::size_t type = measure_.lacking(size, limit - held).value();
 
-  const auto enough_for_all = sufficient_share(all_held + size, for_all, measure_);
-  const auto enough_for_user = sufficient_share(user.usage.masters + size, for_user, measure_);
-  return MasterShareReached{.queue = plan_->queues[user.queue].path,
-                            .user = only_user ? std::optional(user.user) : std::nullopt,
-                            .excess = {type, held[type], binding.limit[type]},
-                            .base = binding.base[type],
-                            .share = plan_->queues[user.queue].maximum_master_share,
-                            .sufficient_share = enough_for_all && enough_for_user
-                                                    ? std::max(enough_for_all, enough_for_user)
-                                                    : std::nullopt};
+  const auto for_all = sufficient_share(all_held + size, master_base(user.leaf), measure_);
+  const auto for_user = sufficient_share(own_held + size, master_base(user), measure_);
+  return MasterShareReached{
+      .queue = plan_->queues[user.leaf].path,
+      .user = only_user ? std::optional(name) : std::nullopt,
+      .excess = {type, held[type], limit[type]},
+      .base = base[type],
+      .share = {*share, origin},
+      .sufficient_share = for_all && for_user ? std::max(for_all, for_user) : std::nullopt};
 }
 
 std::optional<QueueMaximumReached> Ledger::check_maximum(QueueIndex queue,
                                                          const Resources& size) const {
   const Account& checked = accounts_[queue];
-  const auto beyond_maximum = measure_.lacking(size, checked.limits.maximum);
-  const auto type = beyond_maximum ? beyond_maximum : measure_.lacking(size, room(queue));
+  const std::size_t types = checked.limits.bound_types;
+  const auto beyond_maximum = first_lacking(size, checked.limits.maximum, types);
+  const auto type = beyond_maximum ? beyond_maximum : first_lacking(size, room(queue), types);
   if (!type) {
     return std::nullopt;
   }
   return QueueMaximumReached{
       .queue = plan_->queues[queue].path,
       .excess = {*type, checked.usage.used[*type], checked.limits.maximum[*type]},
-      .share = plan_->queues[queue].maximum_capacity,
+      .setting = {spec(queue).maximum.value.text, spec(queue).maximum.origin},
       .never_fits = beyond_maximum.has_value()};
 }
 

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/fault.h"
 #include "model/queue_plan.h"
 #include "model/usage.h"
 #include "scheduler/limits.h"
@@ -18,83 +15,113 @@
 
 namespace heddle::scheduler {
 
-// One user in one leaf, for as long as the user has applications there.
-struct Member {
-  std::string user;
-  QueueIndex queue = 0;
-  Usage usage;
-  std::int64_t applications = 0;
-  std::int64_t admitted = 0;  // those that the limit on masters has let in
-};
-
 struct Account {
   QueueLimits limits;
   Usage usage;  // a parent's is the sum of its children's
-  std::int64_t applications = 0;
-  absl::btree_map<std::string, MemberRef> members;
+  Askers askers;
+
+  // What it may keep against other queues: the guarantee, or the instantaneous fair share.
+  Resources fair_share;
 };
 
-// What each queue and user holds and may hold. Placement and explanations ask the same questions
-// here, so they cannot disagree.
+// What each queue and user holds and may hold in one pool. Placement and explanations ask the same
+// questions here, so they cannot disagree.
 class Ledger {
  public:
-  explicit Ledger(std::shared_ptr<const QueuePlan> plan);
+  // The lending pool has no label.
+  Ledger(std::shared_ptr<const QueuePlan> plan, std::optional<std::string> label);
 
   void set_total(const Resources& total);
 
-  // Counts one more application of the user, or one fewer.
-  MemberRef join(QueueIndex leaf, const std::string& user);
-  void leave(MemberRef member);
+  // For a Fair plan, after set_total(): which queues have applications.
+  void set_active(const std::vector<bool>& is_active);
 
-  void add_containers(MemberRef member, const Resources& size, std::int64_t count);
-  void add_pending(MemberRef member, const Resources& size, std::int64_t count);
-  void add_masters(MemberRef member, const Resources& size, std::int64_t count);
-  void add_usage(MemberRef member, const Usage& usage, std::int64_t times);
+  // Applies `change` to the usage of the member, and of each queue from its leaf to the root.
+  void charge(const Membership& user, auto change) {
+    UserAccount& own = users_[user.member];
+    count_asker(user, own, -1);
+    change(own.usage);
+    count_asker(user, own, 1);
+    for (const QueueIndex queue : plan_->lineage(user.leaf)) {
+      change(accounts_[queue].usage);
+    }
+  }
+
+  // Counts the member's asks that stand in this pool's line.
+  void add_asks(const Membership& user, std::int64_t count);
 
   [[nodiscard]] const QueuePlan& plan() const { return *plan_; }
-  [[nodiscard]] const std::shared_ptr<const QueuePlan>& shared_plan() const { return plan_; }
   [[nodiscard]] const Measure& measure() const { return measure_; }
   [[nodiscard]] const Resources& total() const { return total_; }
   [[nodiscard]] const Account& account(QueueIndex queue) const { return accounts_[queue]; }
-  [[nodiscard]] const Slab<Member>& members() const { return members_; }
+  [[nodiscard]] const Usage& usage(MemberRef member) const { return users_[member].usage; }
+  [[nodiscard]] double share(const Resources& part) const { return measure_.share(part, total_); }
 
   // Under the queue's own maximum.
   [[nodiscard]] Resources room(QueueIndex queue) const {
     return accounts_[queue].limits.maximum - accounts_[queue].usage.used;
   }
 
+  // Whether an ask that waits for room under a maximum keeps later ones from taking that room.
+  [[nodiscard]] bool holds_the_line() const {
+    return label_ && plan_->flavour == Flavour::kCapacity;
+  }
+
   [[nodiscard]] QueueRank rank(QueueIndex queue) const;
-  [[nodiscard]] bool is_over_limit(MemberRef member) const;
-  [[nodiscard]] bool admits_master(MemberRef member, const Resources& size) const;
-  [[nodiscard]] MasterLimit master_limit(QueueIndex leaf) const;
+  [[nodiscard]] std::optional<Resources> user_limit(QueueIndex leaf) const;  // for weight 1
+  [[nodiscard]] std::optional<Resources> user_limit(const Membership& user) const;
+  [[nodiscard]] bool is_over_limit(const Membership& user) const;
+  [[nodiscard]] bool admits_master(const Membership& user, const Resources& size) const;
+  [[nodiscard]] Resources master_limit(QueueIndex leaf) const;
+
+  // Whether the user may have one more of this size, with what is reserved counted or not.
+  [[nodiscard]] bool allows(const Membership& user, const Resources& size,
+                            bool counts_reserved) const;
 
   // What YARN tells a master that it could still get.
-  [[nodiscard]] Resources headroom(MemberRef member) const;
-
-  // Whether the leaf takes one more application of this user.
-  [[nodiscard]] Outcome<> check_application(QueueIndex leaf, const std::string& user) const;
+  [[nodiscard]] Resources headroom(const Membership& user) const;
 
   // The numbers behind the answers above.
-  [[nodiscard]] std::optional<UserLimitReached> check_user(MemberRef member) const;
-  [[nodiscard]] std::optional<MasterShareReached> check_master(MemberRef member,
+  [[nodiscard]] std::optional<UserLimitReached> check_user(const Membership& user,
+                                                           const std::string& name) const;
+  [[nodiscard]] std::optional<MasterShareReached> check_master(const Membership& user,
+                                                               const std::string& name,
                                                                const Resources& size) const;
   [[nodiscard]] std::optional<QueueMaximumReached> check_maximum(QueueIndex queue,
                                                                  const Resources& size) const;
 
  private:
-  // Applies `change` to the usage of the member, and of each queue from its leaf to the root.
-  void charge(MemberRef member, auto change);
-  void count_application(QueueIndex leaf, std::int64_t count);
+  struct UserAccount {
+    Usage usage;
+    std::int64_t asks = 0;
+  };
+
+  void count_asker(const Membership& user, const UserAccount& own, std::int64_t times) {
+    if (own.asks > 0) {
+      Askers& askers = accounts_[user.leaf].askers;
+      askers.count += times;
+      askers.weight.billionths += user.weight.billionths * times;
+      askers.used += own.usage.used * times;
+    }
+  }
+
+  [[nodiscard]] const PartitionSpec& spec(QueueIndex queue) const {
+    return plan_->queues[queue].in(label_.value());
+  }
 
   // Under the maximums of the queue and of its ancestors.
-  [[nodiscard]] Resources room_on_path(QueueIndex queue) const;
-  [[nodiscard]] MasterLimit member_master_limit(QueueIndex leaf) const;
+  [[nodiscard]] Resources room_on_path(QueueIndex leaf) const;
+
+  // What the limits on all masters of a leaf, and on one user's, are shares of.
+  [[nodiscard]] Resources master_base(QueueIndex leaf) const;
+  [[nodiscard]] Resources master_base(const Membership& user) const;
 
   std::shared_ptr<const QueuePlan> plan_;
+  std::optional<std::string> label_;
   Measure measure_;
   Resources total_;
   std::vector<Account> accounts_;
-  Slab<Member> members_;
+  SideTable<Member, UserAccount> users_;
 };
 
 }  // namespace heddle::scheduler

@@ -1,42 +1,26 @@
 #include "scheduler/limits.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
 namespace heddle::scheduler {
 namespace {
 
-// Amounts in billionths, so that shares of shares are rounded once, at the end.
-struct FineResources {
-  std::array<__int128, kMaxResourceTypes> amounts{};
+Ratio product(Ratio left, Ratio right) {
+  return {static_cast<std::int64_t>(__int128{left.billionths} * right.billionths / Ratio::kScale)};
+}
 
-  static FineResources of(const Resources& whole) {
-    FineResources fine;
-    for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
-      fine.amounts[type] = __int128{whole[type]} * Ratio::kScale;
-    }
-    return fine;
+Resources divide_up(Resources amounts, Ratio divisor) {
+  constexpr __int128 kCeiling = __int128{1} << 62;
+  for (std::int64_t& amount : amounts.amounts) {
+    const __int128 scaled = __int128{amount} * Ratio::kScale + divisor.billionths - 1;
+    amount = static_cast<std::int64_t>(std::min(scaled / divisor.billionths, kCeiling));
   }
+  return amounts;
+}
 
-  [[nodiscard]] FineResources times(Ratio ratio) const {
-    FineResources scaled = *this;
-    for (__int128& amount : scaled.amounts) {
-      amount = amount * ratio.billionths / Ratio::kScale;
-    }
-    return scaled;
-  }
-
-  [[nodiscard]] Resources rounded_down() const {
-    Resources whole;
-    for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
-      whole[type] = static_cast<std::int64_t>(amounts[type] / Ratio::kScale);
-    }
-    return whole;
-  }
-};
-
-std::optional<Resources> user_limit(const QueueSpec& queue, const Resources& guarantee,
-                                    const Measure& measure) {
+std::optional<Resources> user_ceiling(const QueueSpec& queue, const Resources& guarantee,
+                                      const Measure& measure) {
   const std::optional<Ratio>& factor = queue.user_limit_factor.value;
   if (!queue.is_leaf() || !factor || guarantee == Resources()) {
     return std::nullopt;
@@ -44,54 +28,128 @@ std::optional<Resources> user_limit(const QueueSpec& queue, const Resources& gua
   return measure.round_up(scale_down(max_each(guarantee, measure.minimum()), *factor));
 }
 
-MasterLimit master_share_of(const Resources& base, const QueueSpec& queue, const Measure& measure) {
-  return {base, measure.round_up(scale_up(base, queue.maximum_master_share.value))};
+// Below its minimum a queue goes first, and the others share by weight.
+QueueRank rank_fairly(const QueueSpec& queue, Ordering ordering, const QueueLimits& limits,
+                      const Usage& usage, const Resources& total, const Measure& measure) {
+  const auto size_of = [&](const Resources& amounts) {
+    return ordering == Ordering::kDominant ? measure.share(amounts, total)
+                                           : static_cast<double>(amounts.memory_mb());
+  };
+  const double used = size_of(usage.used);
+  const double owed = size_of(min_each(limits.minimum, usage.used + usage.pending));
+  if (used < owed) {
+    return {.tier = 0, .load = used / owed};
+  }
+  if (queue.weight == Ratio()) {
+    return {.tier = 2, .load = used};
+  }
+  return {.tier = 1, .load = used / queue.weight.to_double()};
 }
 
 }  // namespace
 
-std::vector<QueueLimits> compute_limits(const QueuePlan& plan, const Resources& total) {
+std::vector<QueueLimits> compute_limits(const QueuePlan& plan,
+                                        const std::optional<std::string>& label,
+                                        const Resources& total) {
   const Measure measure(plan);
-  const FineResources all = FineResources::of(total);
-  std::vector<FineResources> guarantees;
-  std::vector<FineResources> maximums;
-  std::vector<QueueLimits> limits;
-  for (const QueueSpec& queue : plan.queues) {
-    const auto& parent = queue.parent;
-    guarantees.push_back((parent ? guarantees[*parent] : all).times(queue.capacity.value));
-    maximums.push_back((parent ? maximums[*parent] : all).times(queue.maximum_capacity.value));
-    const Resources guarantee = guarantees.back().rounded_down();
-    limits.push_back({.guarantee = guarantee,
-                      .maximum = maximums.back().rounded_down(),
-                      .per_user = user_limit(queue, guarantee, measure)});
+  std::vector<QueueLimits> all;
+  all.reserve(plan.queues.size());
+  for (const Portion& portion : divide(plan, label.value_or(""), total)) {
+    const QueueSpec& queue = plan.queues[all.size()];
+    QueueLimits limits{
+        portion, measure.share(portion.guarantee, total), measure.counted_types(), false, {}};
+    if (label) {
+      const Resources& above = queue.parent ? all[*queue.parent].maximum : total;
+      const bool has_vcores = queue.in(*label).maximum.value.binds_vcores;
+      limits.bound_types = std::max(limits.bound_types, has_vcores ? kVcores + 1 : 0);
+      limits.is_capped =
+          limits.bound_types > measure.counted_types() || !measure.fits(above, limits.maximum);
+      limits.user_ceiling = user_ceiling(queue, portion.guarantee, measure);
+    } else {
+      limits.maximum = total;
+    }
+    all.push_back(limits);
   }
-  return limits;
+  return all;
 }
 
-MasterLimit queue_master_limit(const QueueSpec& queue, const QueueLimits& limits,
-                               const Resources& reach, const Measure& measure) {
-  const bool can_grow = measure.fits(limits.guarantee, reach);
-  return master_share_of(can_grow ? reach : limits.guarantee, queue, measure);
+bool binds_vcores(const QueuePlan& plan, QueueIndex leaf, const std::string& label) {
+  const QueueSpec& queue = plan.queues[leaf];
+  return queue.in(label).maximum.value.binds_vcores ||
+         (queue.parent && binds_vcores(plan, *queue.parent, label));
 }
 
-MasterLimit user_master_limit(const QueueSpec& queue, const QueueLimits& limits,
-                              const Measure& measure) {
-  const Ratio factor = queue.user_limit_factor.value.value_or(Ratio::whole());
-  return master_share_of(scale_up(limits.guarantee, factor), queue, measure);
+std::optional<Resources> user_limit(const QueueSpec& leaf, const QueueLimits& limits,
+                                    const Resources& used, const Askers& askers,
+                                    const Measure& measure) {
+  if (!shares_among_users(leaf)) {
+    return limits.user_ceiling;
+  }
+  // An even share of what those who ask hold, but never less than the minimum share of the queue.
+  const Resources queue = max_each(limits.guarantee, used + measure.minimum());
+  const Ratio weight = askers.weight > Ratio() ? askers.weight : Ratio::whole();
+  const Resources share = max_each(divide_up(askers.used + measure.minimum(), weight),
+                                   scale_up(queue, leaf.minimum_user_share.value));
+  return measure.round_up(min_each(share, limits.user_ceiling.value_or(limits.maximum)));
 }
 
-std::int64_t maximum_applications_per_user(const QueueSpec& queue) {
-  const Ratio factor = queue.user_limit_factor.value.value_or(Ratio::whole());
-  const __int128 share = std::min(factor, Ratio::whole()).billionths;
-  return static_cast<std::int64_t>(queue.maximum_applications.value * share / Ratio::kScale);
+Resources weighted(const Resources& limit, Ratio weight, const Measure& measure) {
+  return weight == Ratio::whole() ? limit : measure.round_up(scale_up(limit, weight));
 }
 
-QueueRank rank_queue(QueueIndex index, double used_share, double guaranteed_share) {
-  const bool unguaranteed = guaranteed_share == 0;
-  return {.unguaranteed = unguaranteed,
-          .load = unguaranteed ? used_share : used_share / guaranteed_share,
-          .negated_guarantee = -guaranteed_share,
-          .index = index};
+Resources user_master_base(const QueueSpec& leaf, const QueueLimits& limits, Ratio weight,
+                           const Askers& askers) {
+  if (!leaf.user_limit_factor.value) {
+    return limits.guarantee;
+  }
+  const Ratio even{Ratio::kScale / std::max(askers.count, 1L)};
+  const Ratio own = product(std::max(leaf.minimum_user_share.value, even), weight);
+  return scale_up(limits.guarantee,
+                  product(std::min(own, Ratio::whole()), *leaf.user_limit_factor.value));
+}
+
+Resources master_limit(const Resources& base, Ratio share, const Measure& measure) {
+  return measure.round_up(scale_up(base, share));
+}
+
+std::int64_t maximum_applications_per_user(const QueueSpec& leaf) {
+  const std::optional<Ratio>& factor = leaf.user_limit_factor.value;
+  const Ratio own = factor ? product(leaf.minimum_user_share.value, *factor) : Ratio::whole();
+  const __int128 share = std::min(own, Ratio::whole()).billionths;
+  return static_cast<std::int64_t>(leaf.maximum_applications.value * share / Ratio::kScale);
+}
+
+QueueRank rank_queue(const QueuePlan& plan, QueueIndex index, const QueueLimits& limits,
+                     const Usage& usage, const Resources& total, const Measure& measure) {
+  const QueueSpec& queue = plan.queues[index];
+  const Ordering ordering = plan.queues[queue.parent.value_or(kRootQueue)].ordering;
+  QueueRank rank;
+  if (plan.flavour == Flavour::kFair) {
+    rank = rank_fairly(queue, ordering, limits, usage, total, measure);
+  } else {
+    // Under their guarantees first, then over them, and last those that have none.
+    const double used = measure.share(usage.used, total);
+    const bool is_guaranteed = limits.guaranteed_share > 0;
+    rank.load = is_guaranteed ? used / limits.guaranteed_share : used;
+    rank.tier = is_guaranteed ? static_cast<int>(rank.load >= 1) : 2;
+    rank.negated_priority = ordering == Ordering::kPriority ? -std::int64_t{queue.priority} : 0;
+  }
+  rank.negated_guarantee = -limits.guaranteed_share;
+  rank.index = index;
+  return rank;
+}
+
+AppRank rank_application(const QueueSpec& leaf, std::int32_t priority, std::uint64_t arrival,
+                         const Usage& usage, const Resources& total, const Measure& measure) {
+  if (!is_fair(leaf.ordering)) {
+    return {.negated_priority = -std::int64_t{priority}, .arrival = arrival};
+  }
+  double load = leaf.ordering == Ordering::kDominant ? measure.share(usage.used, total)
+                                                     : static_cast<double>(usage.used.memory_mb());
+  if (leaf.weighs_by_size && load > 0) {
+    load /= std::log2(2 + static_cast<double>((usage.used + usage.pending).memory_mb()));
+  }
+  return {.load = load, .arrival = arrival};
 }
 
 }  // namespace heddle::scheduler

@@ -1,54 +1,89 @@
 #pragma once
 
 #include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "model/division.h"
 #include "model/queue_plan.h"
+#include "model/usage.h"
 #include "scheduler/measure.h"
 #include "scheduler/refs.h"
 
 // The arithmetic of the limits. It holds no state.
 namespace heddle::scheduler {
 
-// What a plan gives a queue in a cluster of one size.
-struct QueueLimits {
-  Resources guarantee;
-  Resources maximum;
+// What a plan gives a queue in a partition of one size.
+struct QueueLimits : Portion {
+  double guaranteed_share = 0;  // of the partition
+  std::size_t bound_types = 1;  // the maximum binds in the first this many resource types
 
-  // Tested before a grant, as in YARN, so that a user's last container may pass it.
-  std::optional<Resources> per_user;
+  // Whether the maximum says anything that the parent's, or the nodes themselves, do not.
+  bool is_capped = false;
+
+  std::optional<Resources> user_ceiling;  // the guarantee times user-limit-factor
 };
 
-// One for each of the plan's queues.
-std::vector<QueueLimits> compute_limits(const QueuePlan& plan, const Resources& total);
+// One for each of the plan's queues. With no label, they are those of the lending pool, in which
+// guarantees set the order and nothing is limited.
+std::vector<QueueLimits> compute_limits(const QueuePlan& plan,
+                                        const std::optional<std::string>& label,
+                                        const Resources& total);
 
-// The limit on masters is a share of some base.
-struct MasterLimit {
-  Resources base;
-  Resources limit;
+// Whether a maximum of the leaf, or of a queue above it, binds vcores that are not counted.
+bool binds_vcores(const QueuePlan& plan, QueueIndex leaf, const std::string& label);
+
+// The users of a leaf who wait for containers.
+struct Askers {
+  std::int64_t count = 0;
+  Ratio weight;
+  Resources used;
+
+  bool operator==(const Askers&) const = default;
 };
 
-// For all masters of a leaf. `reach` is what the queue could hold now without any other giving way.
-MasterLimit queue_master_limit(const QueueSpec& queue, const QueueLimits& limits,
-                               const Resources& reach, const Measure& measure);
-MasterLimit user_master_limit(const QueueSpec& queue, const QueueLimits& limits,
-                              const Measure& measure);
+// Whether the users' limit moves with what they hold.
+inline bool shares_among_users(const QueueSpec& leaf) {
+  return leaf.minimum_user_share.value < Ratio::whole() || !leaf.user_weights.empty();
+}
 
-std::int64_t maximum_applications_per_user(const QueueSpec& queue);
+// For a user of weight 1, if there is a limit. It is tested before a grant, as in YARN, so a user's
+// last container may pass it.
+std::optional<Resources> user_limit(const QueueSpec& leaf, const QueueLimits& limits,
+                                    const Resources& used, const Askers& askers,
+                                    const Measure& measure);
+Resources weighted(const Resources& limit, Ratio weight, const Measure& measure);
+
+// What the limit on one user's masters is a share of.
+Resources user_master_base(const QueueSpec& leaf, const QueueLimits& limits, Ratio weight,
+                           const Askers& askers);
+Resources master_limit(const Resources& base, Ratio share, const Measure& measure);
+
+std::int64_t maximum_applications_per_user(const QueueSpec& leaf);
 
 // A queue's place among its siblings. The lower one is served first.
 struct QueueRank {
-  bool unguaranteed = false;
-  double load = 0;  // of its guarantee, or of the cluster if it has none
+  int tier = 0;
+  std::int64_t negated_priority = 0;
+  double load = 0;
   double negated_guarantee = 0;
   QueueIndex index = 0;
 
   auto operator<=>(const QueueRank&) const = default;
 };
 
-// The shares are of the cluster.
-QueueRank rank_queue(QueueIndex index, double used_share, double guaranteed_share);
+QueueRank rank_queue(const QueuePlan& plan, QueueIndex index, const QueueLimits& limits,
+                     const Usage& usage, const Resources& total, const Measure& measure);
+
+// `total` is of the whole cluster.
+AppRank rank_application(const QueueSpec& leaf, std::int32_t priority, std::uint64_t arrival,
+                         const Usage& usage, const Resources& total, const Measure& measure);
+
+inline bool is_fair(Ordering ordering) {
+  return ordering == Ordering::kFair || ordering == Ordering::kDominant;
+}
 
 }  // namespace heddle::scheduler

@@ -20,8 +20,14 @@ namespace heddle::scheduler {
 // that names thousands of hosts pays for each once, and not at every grant.
 class Locator {
  public:
-  // None if the ask has to wait. It is then among those that wake() returns when that may be over.
-  NodeRef find(AskRef ref, Ask& ask, const Blacklist& blacklist, NodeIndex& nodes, Instant now);
+  using Woken = std::vector<std::pair<AskRef, PoolIndex>>;
+
+  static Search begin_search(const Ask& ask, PoolIndex pool);
+  void end_search(AskRef ref, const Ask& ask, const Search& search);
+
+  // None if the ask has to wait. wake() or widen() names it when that may be over.
+  NodeRef find(AskRef ref, Ask& ask, PoolIndex pool, const Blacklist& blacklist,
+               const NodeIndex& nodes, Instant now);
 
   // Sets the wish for a host or rack. A count of zero removes it.
   void set_wish(AskRef ref, Ask& ask, const std::string& place, Wish wish);
@@ -30,32 +36,23 @@ class Locator {
   Match use_wishes(AskRef ref, Ask& ask, const NodeSpec& node);
   void restore_wishes(AskRef ref, Ask& ask, const NodeSpec& node, Match match);
 
-  // Forgets which places lacked room. Call it before the ask's shape changes.
-  void reopen(AskRef ref, Ask& ask);
+  // The searches that should try again, now that these nodes have more room.
+  Woken wake(const std::vector<NodeRef>& freed, const NodeIndex& nodes, Slab<Ask>& asks);
 
-  // The asks that should try again, now that these nodes have more room and time has passed.
-  std::vector<AskRef> wake(const std::vector<NodeRef>& freed, const NodeIndex& nodes,
-                           Slab<Ask>& asks, Instant now);
+  // The asks that may look further by now. Some may be gone.
+  std::vector<AskRef> widen(Instant now);
 
   [[nodiscard]] std::optional<Instant> next_deadline() const;
 
  private:
-  using Watch = std::tuple<std::string, ShapeId, AskRef>;
+  using Watch = std::tuple<PoolIndex, std::string, ShapeId, AskRef>;
 
-  NodeRef find_among(AskRef ref, ShapeId shape, NamedPlaces& places, auto find_in);
-  void unwatch(const std::string& place, AskRef ref, const Ask& ask);
-  void wake_watchers(const std::string& place, const ShapeSet& fits, Slab<Ask>& asks,
-                     std::vector<AskRef>& woken);
+  NodeRef find_among(AskRef ref, ShapeId shape, PoolIndex pool, Search::Open& open, auto find_in);
+  void wake_watchers(PoolIndex pool, const std::string& place, const ShapeSet& fits,
+                     Slab<Ask>& asks, Woken& woken);
 
   absl::btree_set<Watch> watches_;
   absl::btree_set<std::pair<Instant, AskRef>> widenings_;
 };
-
-// When an ask that was made, or last served on a host of its choice, may look further.
-void restart_locality_delay(Wishes& wishes, const LocalityDelay& delay, std::size_t nodes,
-                            Instant now);
-
-// When the ask may next look further than it may now.
-std::optional<Instant> next_widening(const Wishes& wishes, Instant now);
 
 }  // namespace heddle::scheduler

@@ -57,10 +57,14 @@ Resources Measure::round_down(Resources amounts) const {
   return amounts;
 }
 
-Resources Measure::normalize(const Resources& asked, const Resources& maximum) const {
+Resources Measure::normalize(const Resources& asked, const Resources& maximum,
+                             bool keeps_vcores) const {
   const Resources size = min_each(round_up(max_each(asked, minimum_)), maximum);
+  if (calculator_ == Calculator::kDominant) {
+    return size;
+  }
   // As in YARN, a container whose vcores are not counted is said to have one.
-  return calculator_ == Calculator::kMemoryOnly ? Resources::of(size.memory_mb(), 1) : size;
+  return Resources::of(size.memory_mb(), keeps_vcores ? size.vcores() : 1);
 }
 
 Resources scale_down(Resources amounts, Ratio ratio) { return scale(amounts, ratio, 0); }

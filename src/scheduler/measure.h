@@ -8,6 +8,17 @@
 
 namespace heddle::scheduler {
 
+// Among the first `types` types, the first of which `size` needs more than there is room for.
+inline std::optional<std::size_t> first_lacking(const Resources& size, const Resources& room,
+                                                std::size_t types) {
+  for (std::size_t type = 0; type < types; ++type) {
+    if (size[type] > std::max(room[type], 0L)) {
+      return type;
+    }
+  }
+  return std::nullopt;
+}
+
 // Compares and rounds resources as the plan's calculator does.
 class Measure {
  public:
@@ -17,15 +28,9 @@ class Measure {
   [[nodiscard]] std::size_t counted_types() const { return counted_types_; }
   [[nodiscard]] const Resources& minimum() const { return minimum_; }
 
-  // The first type of which `size` needs more than there is room for.
   [[nodiscard]] std::optional<std::size_t> lacking(const Resources& size,
                                                    const Resources& room) const {
-    for (std::size_t type = 0; type < counted_types_; ++type) {
-      if (size[type] > std::max(room[type], 0L)) {
-        return type;
-      }
-    }
-    return std::nullopt;
+    return first_lacking(size, room, counted_types_);
   }
 
   [[nodiscard]] bool fits(const Resources& size, const Resources& room) const {
@@ -41,7 +46,8 @@ class Measure {
   [[nodiscard]] Resources round_down(Resources amounts) const;
 
   // The size of the container that answers a request.
-  [[nodiscard]] Resources normalize(const Resources& asked, const Resources& maximum) const;
+  [[nodiscard]] Resources normalize(const Resources& asked, const Resources& maximum,
+                                    bool keeps_vcores = false) const;
 
  private:
   Calculator calculator_;

@@ -1,117 +1,127 @@
 #include "scheduler/node_index.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace heddle::scheduler {
 
-std::size_t NodeGroup::add(NodeRef node) {
-  if (vacant_.empty()) {
-    nodes_.push_back(node);
-    return nodes_.size() - 1;
-  }
-  const std::size_t position = vacant_.back();
-  vacant_.pop_back();
-  nodes_[position] = node;
-  return position;
-}
-
-void NodeGroup::remove(std::size_t position) {
-  fits_.set(position, {});
-  vacant_.push_back(position);
-}
-
-NodeRef NodeIndex::add(NodeSpec spec) {
-  count_size(spec.size, 1);
-  Handle<NodeGroup>& rack = racks_by_name_[spec.rack];
-  if (!rack) {
-    rack = racks_.insert({});
-  }
-  const NodeRef added = nodes_.insert({.free = spec.size, .rack = rack});
-  Node& node = nodes_[added];
-  node.position = ring_.add(added);
-  node.position_in_rack = racks_[rack].add(added);
-  hosts_[spec.host].push_back(added);
-  node.spec = std::move(spec);
-  touch(added);
+NodeRef NodeIndex::add(NodeSpec spec, PoolIndex pool, bool lends) {
+  const NodeRef added = nodes_.insert({.free = spec.size, .spec = spec});
+  hosts_[std::move(spec.host)].push_back(added);
+  enter_zones(added, pool, lends);
   return added;
 }
 
 void NodeIndex::remove(NodeRef node) {
-  const Node& leaving = nodes_[node];
-  HEDDLE_CHECK(leaving.containers.empty());
-  count_size(leaving.spec.size, -1);
-  ring_.remove(leaving.position);
-  racks_[leaving.rack].remove(leaving.position_in_rack);
-  if (racks_[leaving.rack].empty()) {
-    racks_.erase(leaving.rack);
-    racks_by_name_.erase(leaving.spec.rack);
-  }
-  auto& on_host = hosts_[leaving.spec.host];
-  on_host.erase(std::ranges::find(on_host, node));
-  if (on_host.empty()) {
+  Node& leaving = nodes_[node];
+  HEDDLE_CHECK(leaving.containers.empty() && leaving.reservations.empty());
+  leave_zones(leaving);
+  auto& neighbours = hosts_[leaving.spec.host];
+  neighbours.erase(std::ranges::find(neighbours, node));
+  if (neighbours.empty()) {
     hosts_.erase(leaving.spec.host);
   }
   nodes_.erase(node);
 }
 
-void NodeIndex::resize(NodeRef node, const Resources& size) {
-  Node& resized = nodes_[node];
-  count_size(resized.spec.size, -1);
-  count_size(size, 1);
-  resized.free += size - resized.spec.size;
-  resized.spec.size = size;
-  touch(node);
+void NodeIndex::change(NodeRef node, NodeSpec spec, PoolIndex pool, bool lends) {
+  Node& changed = nodes_[node];
+  leave_zones(changed);
+  changed.free += spec.size - changed.spec.size;
+  changed.spec = std::move(spec);
+  enter_zones(node, pool, lends);
 }
 
-void NodeIndex::count_size(const Resources& size, std::int64_t count) {
-  total_ += size * count;
-  free_ += size * count;
-  if ((sizes_[size.amounts] += count) == 0) {
-    sizes_.erase(size.amounts);
+void NodeIndex::enter_zones(NodeRef ref, PoolIndex pool, bool lends) {
+  Node& node = nodes_[ref];
+  const auto enter = [&](PoolIndex zone) {
+    node.zones.emplace_back(zone, zones_[zone].add(ref, node.spec.rack, node.spec.size, node.free));
+  };
+  enter(pool);
+  if (lends) {
+    enter(kLendingPool);
+  }
+  total_ += node.spec.size;
+  touch(ref);
+}
+
+void NodeIndex::leave_zones(Node& node) {
+  for (const auto& [zone, position] : node.zones) {
+    zones_[zone].remove(position, node.spec.rack, node.spec.size, node.free);
+  }
+  node.zones.clear();
+  node.fits = {};
+  total_ -= node.spec.size;
+}
+
+void NodeIndex::change_free(Node& node, const Resources& amounts) {
+  node.free += amounts;
+  for (const auto& [zone, position] : node.zones) {
+    zones_[zone].add_free(amounts);
   }
 }
 
 std::size_t NodeIndex::occupy(NodeRef node, ContainerRef container, const Resources& size,
                               const ShapeTable& shapes) {
   Node& host = nodes_[node];
-  host.free -= size;
-  free_ -= size;
+  change_free(host, size * -1);
   index(host, shapes);
+  for (const auto& [zone, position] : host.zones) {
+    zones_[zone].pass(position);
+  }
   host.containers.push_back(container);
   return host.containers.size() - 1;
 }
 
 ContainerRef NodeIndex::vacate(NodeRef node, std::size_t position, const Resources& size) {
-  Node& host = nodes_[node];
-  host.free += size;
-  free_ += size;
-  touch(node);
-  const ContainerRef moved = host.containers.back();
-  host.containers[position] = moved;
-  host.containers.pop_back();
+  add_free(node, size);
+  std::vector<ContainerRef>& containers = nodes_[node].containers;
+  const ContainerRef moved = containers.back();
+  containers[position] = moved;
+  containers.pop_back();
   return moved;
 }
 
+void NodeIndex::add_free(NodeRef node, const Resources& amounts) {
+  change_free(nodes_[node], amounts);
+  touch(node);
+}
+
+void NodeIndex::reserve(NodeRef node, ReservationRef reservation, const Resources& size,
+                        const ShapeTable& shapes) {
+  Node& host = nodes_[node];
+  host.reservations.push_back(reservation);
+  host.reserved += size;
+  index(host, shapes);
+}
+
+void NodeIndex::unreserve(NodeRef node, ReservationRef reservation, const Resources& size) {
+  Node& host = nodes_[node];
+  host.reservations.erase(std::ranges::find(host.reservations, reservation));
+  host.reserved -= size;
+  touch(node);
+}
+
 void NodeIndex::touch(NodeRef node) {
-  if (!std::exchange(nodes_[node].touched, true)) {
+  if (!std::exchange(nodes_[node].is_touched, true)) {
     touched_.push_back(node);
   }
 }
 
 void NodeIndex::index(Node& node, const ShapeTable& shapes) {
-  const ShapeSet fits = shapes.fitting(node.free);
+  const ShapeSet fits =
+      shapes.fitting(node.reservations.empty() ? node.free : node.free - node.reserved);
   if (fits != node.fits) {
     node.fits = fits;
-    ring_.set(node.position, fits);
-    racks_[node.rack].set(node.position_in_rack, fits);
+    for (const auto& [zone, position] : node.zones) {
+      zones_[zone].set(position, fits);
+    }
   }
 }
 
 std::vector<NodeRef> NodeIndex::settle(const ShapeTable& shapes) {
   std::erase_if(touched_, [this](NodeRef node) { return !nodes_.contains(node); });
   for (const NodeRef node : touched_) {
-    nodes_[node].touched = false;
+    nodes_[node].is_touched = false;
     index(nodes_[node], shapes);
   }
   return std::exchange(touched_, {});
@@ -123,50 +133,17 @@ void NodeIndex::reindex(const ShapeTable& shapes) {
   }
 }
 
-bool NodeIndex::is_allowed(NodeRef node, const Blacklist& blacklist) const {
-  return blacklist.empty() || (!blacklist.contains(nodes_[node].spec.host) &&
-                               !blacklist.contains(nodes_[node].spec.rack));
-}
-
-NodeRef NodeIndex::find_anywhere(ShapeId shape, const Blacklist& blacklist) {
-  return ring_.next(shape, [&](NodeRef node) { return is_allowed(node, blacklist); });
-}
-
-NodeRef NodeIndex::find_in_rack(const std::string& rack, ShapeId shape,
-                                const Blacklist& blacklist) {
-  const auto found = racks_by_name_.find(rack);
-  if (found == racks_by_name_.end() || blacklist.contains(rack)) {
-    return {};
-  }
-  return racks_[found->second].next(shape,
-                                    [&](NodeRef node) { return is_allowed(node, blacklist); });
-}
-
-NodeRef NodeIndex::find_on_host(const std::string& host, ShapeId shape,
-                                const Blacklist& blacklist) const {
+std::span<const NodeRef> NodeIndex::on_host(const std::string& host) const {
   const auto found = hosts_.find(host);
-  if (found == hosts_.end()) {
-    return {};
-  }
-  for (const NodeRef node : found->second) {
-    if (nodes_[node].fits.contains(shape) && is_allowed(node, blacklist)) {
-      return node;
-    }
-  }
-  return {};
+  return found == hosts_.end() ? std::span<const NodeRef>() : found->second;
 }
 
 Resources NodeIndex::largest() const {
   Resources most;
-  for (const auto& [size, count] : sizes_) {
-    most = max_each(most, {size});
+  for (const Zone& zone : zones_) {
+    most = max_each(most, zone.largest());
   }
   return most;
-}
-
-bool NodeIndex::could_hold(const Resources& size, const Measure& measure) const {
-  return std::ranges::any_of(sizes_,
-                             [&](const auto& kind) { return measure.fits(size, {kind.first}); });
 }
 
 }  // namespace heddle::scheduler

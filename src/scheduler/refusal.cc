@@ -11,6 +11,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 struct Describer {
   const ResourceTypes& types;
+  std::string pool;  // "the cluster", or a partition
 
   [[nodiscard]] std::string held(const Excess& excess) const {
     return types.describe(excess.type, excess.held);
@@ -21,7 +22,17 @@ struct Describer {
   }
 
   std::string operator()(const NoNodes& /*unused*/) const {
-    return "the cluster has 0 usable nodes";
+    return fmt::format("{} has 0 usable nodes", pool);
+  }
+
+  std::string operator()(const LabelNotAccessible& refusal) const {
+    return fmt::format("{} may no longer use {} ({})", refusal.queue, pool, refusal.origin.key);
+  }
+
+  std::string operator()(const ParallelLimitReached& refusal) const {
+    return fmt::format("{} runs {} and may run {} ({})", refusal.subject,
+                       counted(refusal.running, "application"), refusal.limit.value,
+                       refusal.limit.origin.key);
   }
 
   std::string operator()(const MasterShareReached& refusal) const {
@@ -38,17 +49,24 @@ struct Describer {
   }
 
   std::string operator()(const UserLimitReached& refusal) const {
-    return fmt::format(
-        "user {} holds {} in {}, over the limit of {} (its guarantee of {} times {} = {})",
-        refusal.user, held(refusal.excess), refusal.queue, allowed(refusal.excess),
-        types.describe(refusal.excess.type, refusal.guarantee), refusal.factor.origin.key,
-        to_string(refusal.factor.value));
+    const auto& [value, origin] = refusal.setting;
+    std::string basis =
+        refusal.sharers
+            ? fmt::format("shared among {}, with {} = {}", counted(*refusal.sharers, "user"),
+                          origin.key, to_percent_string(value))
+            : fmt::format("its guarantee of {} times {} = {}",
+                          types.describe(refusal.excess.type, refusal.guarantee), origin.key,
+                          to_string(value));
+    if (refusal.weight != Ratio::whole()) {
+      basis += fmt::format(", times the user's weight of {}", to_string(refusal.weight));
+    }
+    return fmt::format("user {} holds {} in {}, over the limit of {} ({})", refusal.user,
+                       held(refusal.excess), refusal.queue, allowed(refusal.excess), basis);
   }
 
   std::string operator()(const QueueMaximumReached& refusal) const {
-    const std::string maximum =
-        fmt::format("{} ({} = {})", allowed(refusal.excess), refusal.share.origin.key,
-                    to_percent_string(refusal.share.value));
+    const std::string maximum = fmt::format("{} ({} = {})", allowed(refusal.excess),
+                                            refusal.setting.origin.key, refusal.setting.value);
     if (refusal.never_fits) {
       return fmt::format("that is more than the whole maximum of {}, {}", refusal.queue, maximum);
     }
@@ -68,9 +86,13 @@ struct Describer {
   }
 
   std::string operator()(const NoNodeHasRoom& refusal) const {
-    return fmt::format("no node has that much free: the cluster's {} {} {} free of {}",
-                       counted(refusal.nodes, "node"), refusal.nodes == 1 ? "has" : "have",
-                       types.describe(refusal.free), types.describe(refusal.total));
+    std::string text = fmt::format("no node has that much free: {} has {} free of {} on {}", pool,
+                                   types.describe(refusal.free), types.describe(refusal.total),
+                                   counted(refusal.nodes, "node"));
+    if (refusal.reserved_nodes > 0) {
+      text += fmt::format(", with {}", counted(refusal.reserved_nodes, "reservation"));
+    }
+    return text;
   }
 
   std::string operator()(const NamedPlacesFull& refusal) const {
@@ -89,12 +111,32 @@ struct Describer {
   std::string operator()(const TurnIsComing& /*unused*/) const {
     return "requests that are ahead of it are being placed";
   }
+
+  std::string operator()(const PreemptionIsPending& note) const {
+    return fmt::format("room for {} is being taken back by preemption",
+                       counted(note.containers, "container"));
+  }
+
+  std::string operator()(const OnlyProtectedRoom& note) const {
+    return fmt::format("preemption could take the room only from {}, which is protected ({})",
+                       note.queue, note.origin.key);
+  }
+
+  std::string operator()(const BeyondGuarantee& note) const {
+    return fmt::format("nothing is preempted for it, as it would take {} past its guarantee of {}",
+                       note.queue, types.describe(note.guarantee));
+  }
 };
 
 }  // namespace
 
-std::string describe(const Refusal& refusal, const ResourceTypes& types) {
-  return std::visit(Describer{types}, refusal);
+std::string describe(const Wait& wait, const ResourceTypes& types) {
+  const Describer describer{types, wait.label.empty() ? "the cluster" : "partition " + wait.label};
+  std::string text = std::visit(describer, wait.refusal);
+  if (wait.preemption) {
+    text += "; " + std::visit(describer, *wait.preemption);
+  }
+  return text;
 }
 
 }  // namespace heddle::scheduler

@@ -24,6 +24,17 @@ struct Excess {
 
 struct NoNodes {};
 
+struct LabelNotAccessible {
+  std::string queue;
+  Origin origin;
+};
+
+struct ParallelLimitReached {
+  std::string subject;  // a queue, or "user NAME"
+  std::int64_t running = 0;
+  Sourced<std::int64_t> limit;
+};
+
 struct MasterShareReached {
   std::string queue;
   std::optional<std::string> user;  // if it is the limit for one user
@@ -38,13 +49,15 @@ struct UserLimitReached {
   std::string user;
   Excess excess;
   std::int64_t guarantee = 0;
-  Sourced<Ratio> factor;
+  Sourced<Ratio> setting;  // the factor, or with `sharers` the minimum share
+  Ratio weight;
+  std::optional<std::int64_t> sharers;
 };
 
 struct QueueMaximumReached {
   std::string queue;
   Excess excess;
-  Sourced<Ratio> share;
+  Sourced<std::string> setting;
   bool never_fits = false;
 };
 
@@ -63,6 +76,7 @@ struct NoNodeHasRoom {
   std::size_t nodes = 0;
   Resources free;
   Resources total;
+  std::size_t reserved_nodes = 0;
 };
 
 struct NamedPlacesFull {
@@ -78,18 +92,37 @@ struct RoomIsBlacklisted {
 // Nothing refuses it: the scheduler has yet to reach it.
 struct TurnIsComing {};
 
-using Refusal = std::variant<NoNodes, MasterShareReached, UserLimitReached, QueueMaximumReached,
-                             HeldBehind, NoNodeLargeEnough, NoNodeHasRoom, NamedPlacesFull,
-                             RoomIsBlacklisted, TurnIsComing>;
+using Refusal = std::variant<NoNodes, LabelNotAccessible, ParallelLimitReached, MasterShareReached,
+                             UserLimitReached, QueueMaximumReached, HeldBehind, NoNodeLargeEnough,
+                             NoNodeHasRoom, NamedPlacesFull, RoomIsBlacklisted, TurnIsComing>;
+
+struct PreemptionIsPending {
+  std::size_t containers = 0;  // of the request, for which room is being made
+};
+
+struct OnlyProtectedRoom {
+  std::string queue;
+  Origin origin;
+};
+
+struct BeyondGuarantee {
+  std::string queue;
+  Resources guarantee;
+};
+
+// What preemption does for a request, or why it does nothing.
+using PreemptionNote = std::variant<PreemptionIsPending, OnlyProtectedRoom, BeyondGuarantee>;
 
 // What an application waits for, and the first thing that holds it.
 struct Wait {
   Resources size;
   std::int32_t count = 0;
+  std::string label;
   Refusal refusal;
+  std::optional<PreemptionNote> preemption;
 };
 
 // A clause that can follow "because".
-std::string describe(const Refusal& refusal, const ResourceTypes& types);
+std::string describe(const Wait& wait, const ResourceTypes& types);
 
 }  // namespace heddle::scheduler

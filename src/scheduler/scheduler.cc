@@ -1,276 +1,217 @@
+// The part of Scheduler that keeps the pools and their nodes, and takes turns.
+
 #include "scheduler/scheduler.h"
 
-#include <absl/strings/str_join.h>
-
-#include <algorithm>
 #include <utility>
 
 namespace heddle::scheduler {
-namespace {
-
-Result<> check_succession(const Ledger& ledger, const QueuePlan& next, const QueueNames& names) {
-  const QueuePlan& plan = ledger.plan();
-  std::vector<std::string> obstacles;
-  if (next.calculator != plan.calculator || next.resource_types != plan.resource_types ||
-      next.minimum_allocation != plan.minimum_allocation) {
-    obstacles.emplace_back(
-        "the resource calculator, the resource types and the minimum allocation change only with "
-        "a restart");
-  }
-  for (QueueIndex index = 0; index < plan.queues.size(); ++index) {
-    const QueueSpec& queue = plan.queues[index];
-    const std::int64_t applications = ledger.account(index).applications;
-    const auto successor = names.find(queue.path);
-    if (queue.is_leaf() && applications > 0 && !(successor && next.queues[*successor].is_leaf())) {
-      obstacles.push_back(
-          fmt::format("{} must stay a leaf queue while it has applications; it has {}", queue.path,
-                      applications));
-    }
-  }
-  if (!obstacles.empty()) {
-    return fail("{}", absl::StrJoin(obstacles, "\n"));
-  }
-  return {};
-}
-
-}  // namespace
 
 Scheduler::Scheduler(std::shared_ptr<const QueuePlan> plan)
-    : queue_names_(*plan),
-      ledger_(std::move(plan)),
-      line_(ledger_.plan().queues.size()),
-      shapes_(ledger_.measure().counted_types()) {}
-
-Result<> Scheduler::replan(std::shared_ptr<const QueuePlan> plan) {
-  QueueNames names(*plan);
-  HEDDLE_TRY(check_succession(ledger_, *plan, names));
-
-  std::vector<std::pair<AppRef, QueueIndex>> homes;
-  for (const AppRef application : applications_.handles()) {
-    const std::string& path = ledger_.plan().queues[queue_of(application)].path;
-    homes.emplace_back(application, names.find(path).value());
-    detach(application);
-  }
-  queue_names_ = std::move(names);
-  line_ = Line(plan->queues.size());
-  ledger_ = Ledger(std::move(plan));
-  ledger_.set_total(nodes_.total());
-  for (const auto& [application, leaf] : homes) {
-    attach(application, leaf);
-  }
-  return {};
+    : plan_(std::move(plan)),
+      queue_names_(*plan_),
+      measure_(*plan_),
+      roster_(plan_),
+      shapes_(plan_->resource_types.size(), measure_.counted_types()) {
+  add_pool("");
+  add_pool(std::nullopt);
 }
 
-NodeRef Scheduler::add_node(NodeSpec spec) { return nodes_.add(std::move(spec)); }
+PoolIndex Scheduler::add_pool(const std::optional<std::string>& label) {
+  pools_.push_back({.label = label.value_or(""),
+                    .is_defined = label.has_value(),
+                    .ledger = Ledger(plan_, label),
+                    .line = Line(plan_->queues.size())});
+  nodes_.add_zone();
+  if (label) {
+    pools_by_label_[*label] = pools_.size() - 1;
+  }
+  return pools_.size() - 1;
+}
 
-void Scheduler::resize_node(NodeRef node, const Resources& size) { nodes_.resize(node, size); }
+std::optional<PoolIndex> Scheduler::find_pool(const std::string& label) const {
+  const auto found = pools_by_label_.find(label);
+  const bool is_defined = found != pools_by_label_.end() && pools_[found->second].is_defined;
+  return is_defined ? std::optional(found->second) : std::nullopt;
+}
+
+NodeRef Scheduler::add_node(NodeSpec spec) {
+  const PoolIndex pool = find_pool(spec.label).value();
+  totals_changed_ = true;
+  return nodes_.add(std::move(spec), pool, pools_[pool].lends);
+}
+
+void Scheduler::change_node(NodeRef node, const Resources& size, const std::string& label) {
+  const PoolIndex pool = find_pool(label).value();
+  const Node& changed = nodes_.all()[node];
+  const bool lends = pools_[pool].lends;
+  const bool moves = pool != changed.pool() || lends != changed.is_in(kLendingPool);
+  clear_reservations(node);
+  for (const ContainerRef container : changed.containers) {
+    charge_container(containers_[container], -1);
+  }
+  nodes_.change(node, {changed.spec.host, changed.spec.rack, size, label}, pool, lends);
+  totals_changed_ = true;
+  for (const ContainerRef ref : changed.containers) {
+    Container& container = containers_[ref];
+    container.is_borrowed = container.is_borrowed && !moves;
+    charge_container(container, 1);
+    if (container.is_growing) {
+      const AskRef growth = ask_for(container.application, growth_key(container));
+      set_wanted(growth, Resources(asks_[growth].size), pool, asks_[growth].wanted);
+      seat(growth);
+    }
+  }
+}
 
 void Scheduler::remove_node(NodeRef node, Instant now) {
+  clear_reservations(node);
   for (const ContainerRef container : std::vector(nodes_.all()[node].containers)) {
     want_again(container, now);
     take_back(container);
   }
   nodes_.remove(node);
-}
-
-Outcome<AppRef> Scheduler::add_application(QueueIndex leaf, ApplicationSpec spec) {
-  HEDDLE_TRY(ledger_.check_application(leaf, spec.user));
-  const Sourced<std::int64_t>& most = ledger_.plan().maximum_applications;
-  if (std::cmp_greater_equal(applications_.size(), most.value)) {
-    return refuse(FaultKind::kRefused,
-                  "The cluster already has {} applications and may have {} ({})",
-                  applications_.size(), most.value, most.origin.key);
-  }
-  const AppRef added = applications_.insert({.spec = std::move(spec), .arrival = ++arrivals_});
-  attach(added, leaf);
-  return added;
-}
-
-Outcome<> Scheduler::move_application(AppRef application, QueueIndex leaf) {
-  if (leaf != queue_of(application)) {
-    HEDDLE_TRY(ledger_.check_application(leaf, applications_[application].spec.user));
-    detach(application);
-    attach(application, leaf);
-  }
-  return {};
-}
-
-void Scheduler::set_priority(AppRef application, std::int32_t priority) {
-  const QueueIndex leaf = queue_of(application);
-  detach(application);
-  applications_[application].spec.priority = priority;
-  attach(application, leaf);
-}
-
-void Scheduler::remove_application(AppRef application) {
-  withdraw(application);
-  HEDDLE_CHECK(applications_[application].usage == Usage());
-  detach(application);
-  applications_.erase(application);
-}
-
-QueueIndex Scheduler::queue_of(AppRef application) const {
-  return ledger_.members()[applications_[application].member].queue;
-}
-
-Admission::Candidate Scheduler::candidacy(AppRef ref) const {
-  const Application& application = applications_[ref];
-  return {ref, application.member, application.rank(), application.spec.master_size};
-}
-
-void Scheduler::attach(AppRef ref, QueueIndex leaf) {
-  Application& application = applications_[ref];
-  application.member = ledger_.join(leaf, application.spec.user);
-  ledger_.add_usage(application.member, application.usage, 1);
-  line_.touch(application.member);
-  if (application.admitted) {
-    admit(ref);
-  } else {
-    admission_.enter(leaf, candidacy(ref));
-  }
-}
-
-void Scheduler::detach(AppRef ref) {
-  const Application& application = applications_[ref];
-  const QueueIndex leaf = queue_of(ref);
-  for (const auto& [key, ask] : application.asks) {
-    unseat(asks_[ask]);
-  }
-  if (application.admitted) {
-    ledger_.add_masters(application.member, application.spec.master_size, -1);
-    admission_.touch(leaf);
-  } else {
-    admission_.leave(leaf, candidacy(ref));
-  }
-  ledger_.add_usage(application.member, application.usage, -1);
-  line_.touch(application.member);
-  line_.touch(leaf);
-  ledger_.leave(application.member);
-}
-
-void Scheduler::admit(AppRef ref) {
-  Application& application = applications_[ref];
-  application.admitted = true;
-  ledger_.add_masters(application.member, application.spec.master_size, 1);
-  for (const auto& [key, ask] : application.asks) {
-    seat(ask);
-  }
+  totals_changed_ = true;
 }
 
 Progress Scheduler::decide(Instant now, std::size_t budget, Decisions& out) {
   settle(now, out);
-  while (const AskRef ref = line_.first(nodes_.fits())) {
-    if (budget-- == 0) {
-      return Progress::kMore;
-    }
-    Ask& ask = asks_[ref];
-    const Blacklist& blacklist = applications_[ask.application].blacklist;
-    if (const NodeRef node = locator_.find(ref, ask, blacklist, nodes_, now)) {
-      out.granted.push_back(grant(ref, node, now));
-    } else {
-      seat(ref, /*parked=*/true);
-    }
-    line_.settle(ledger_, shapes_);
+  if (now >= next_review_) {
+    next_review_ = now + kReviewInterval;
+    admission_.touch_all();
+    review_reservations(now);
+    settle(now, out);
   }
-  return Progress::kIdle;
+  // Room is lent only when no partition has a use for any of its own.
+  const auto step_anywhere = [&] {
+    for (PoolIndex pool = 0; pool < pools_.size(); ++pool) {
+      if (pool != kLendingPool && step(pool, now, out)) {
+        return true;
+      }
+    }
+    return step(kLendingPool, now, out);
+  };
+  for (hopeless_ = {}; budget > 0; --budget) {
+    if (!step_anywhere()) {
+      return Progress::kIdle;
+    }
+    settle(now, out);
+  }
+  return Progress::kMore;
 }
 
+// Grants, reserves or parks for the ask whose turn it is. False if it is nobody's.
+bool Scheduler::step(PoolIndex pool, Instant now, Decisions& out) {
+  const Line& line = pools_[pool].line;
+  const ShapeSet& fits = nodes_.zone(pool).fits();
+  if (!line.ready_shapes().meets(fits)) {
+    return false;
+  }
+  // Room is reserved for a large ask only when a later, smaller one is about to take it.
+  const ShapeSet starving =
+      has_room_for_reservation(pool) ? line.hopeful_shapes() - fits - hopeless_ : ShapeSet();
+  const AskRef ref = line.first(fits, starving);
+  Ask& ask = asks_[ref];
+  const Blacklist& blacklist = applications_[ask.application].blacklist;
+  if (!fits.contains(*ask.shape)) {
+    reserve_for_starving(ref, now);
+  } else if (const NodeRef node = locator_.find(ref, ask, pool, blacklist, nodes_, now)) {
+    grant(ref, node, pool == kLendingPool, now, out);
+  } else {
+    if (pool != kLendingPool) {
+      reserve_for_parked(ref, now);
+    }
+    set_standing(ref, pool, Standing::kParked);
+  }
+  return true;
+}
+
+// Brings every index up to date with the events and decisions so far.
 void Scheduler::settle(Instant now, Decisions& out) {
-  if (ledger_.total() != nodes_.total()) {
-    adopt_total();
+  if (totals_changed_ || activity_changed_) {
+    adopt_totals();
   }
   if (shapes_.settle()) {
     nodes_.reindex(shapes_);
   }
-  const std::vector<NodeRef> freed = nodes_.settle(shapes_);
-  out.freed.insert(out.freed.end(), freed.begin(), freed.end());
-  for (const AskRef ask : locator_.wake(freed, nodes_, asks_, now)) {
-    seat(ask);
-  }
-  while (const std::optional<AppRef> application = admission_.next(ledger_, now)) {
-    admission_.leave(queue_of(*application), candidacy(*application));
+  while (const auto application = admission_.next([this](AppRef ref) { return may_admit(ref); })) {
+    admission_.leave(candidacy(*application));
     admit(*application);
     out.admitted.push_back(*application);
   }
-  line_.settle(ledger_, shapes_);
+  while (!nodes_.is_settled()) {
+    settle_nodes(now, out);
+  }
+  for (const AskRef ask : locator_.widen(now)) {
+    renew_hope(ask);
+  }
+  settle_lines();
+  flush_reservation_changes(out);
 }
 
 // Once for all the nodes that came or went since the last decision.
-void Scheduler::adopt_total() {
-  ledger_.set_total(nodes_.total());
-  admission_.touch_all();
-  for (const MemberRef member : ledger_.members().handles()) {
-    line_.touch(member);
+void Scheduler::adopt_totals() {
+  std::vector<bool> is_active;
+  for (QueueIndex queue = 0; queue < plan_->queues.size(); ++queue) {
+    is_active.push_back(roster_.of(queue).applications > 0);
   }
+  for (PoolIndex index = 0; index < pools_.size(); ++index) {
+    Pool& pool = touch(index);
+    if (pool.ledger.total() != nodes_.zone(index).total()) {
+      pool.ledger.set_total(nodes_.zone(index).total());
+      pool.line.touch_all();
+    }
+    if (plan_->flavour == Flavour::kFair && index == kDefaultPool) {
+      pool.ledger.set_active(is_active);
+    }
+  }
+  if (totals_changed_ &&
+      std::ranges::count(plan_->queues, Ordering::kDominant, &QueueSpec::ordering) > 0) {
+    to_rank_ = applications_.handles();
+  }
+  admission_.touch_all();
+  totals_changed_ = false;
+  activity_changed_ = false;
+}
+
+void Scheduler::settle_nodes(Instant now, Decisions& out) {
+  const std::vector<NodeRef> freed = nodes_.settle(shapes_);
+  out.freed.insert(out.freed.end(), freed.begin(), freed.end());
+  for (const auto& [ask, pool] : locator_.wake(freed, nodes_, asks_)) {
+    set_standing(ask, pool, fresh_standing(pool));
+  }
+  for (const NodeRef node : freed) {
+    honour_reservations(node, now, out);
+  }
+}
+
+void Scheduler::settle_lines() {
+  for (const AppRef ref : to_rank_) {
+    if (!applications_.contains(ref)) {
+      continue;
+    }
+    Application& application = applications_[ref];
+    application.needs_rank = false;
+    application.rank = rank_of(application);
+    for (const auto& [pool, usage] : application.usage_by_pool) {
+      touch(pool).line.rerank(ref, application.rank);
+    }
+    touch(kLendingPool).line.rerank(ref, application.rank);
+  }
+  to_rank_.clear();
+  for (const PoolIndex index : touched_pools_) {
+    Pool& pool = pools_[index];
+    pool.is_touched = false;
+    pool.line.settle(pool.ledger, shapes_);
+  }
+  touched_pools_.clear();
 }
 
 std::optional<Instant> Scheduler::next_deadline() const {
-  return earliest(admission_.next_deadline(), locator_.next_deadline());
-}
-
-ContainerRef Scheduler::grant(AskRef ref, NodeRef node, Instant now) {
-  Ask& ask = asks_[ref];
-  Application& application = applications_[ask.application];
-  application.named_places -= ask.wishes.size();
-  const Match match = locator_.use_wishes(ref, ask, nodes_.all()[node].spec);
-  application.named_places += ask.wishes.size();
-  if (match.host) {
-    restart_locality_delay(ask.wishes, ledger_.plan().locality_delay, nodes_.all().size(), now);
+  std::optional<Instant> deadline = locator_.next_deadline();
+  if (!admission_.empty() || reservations_.size() > 0 || !dashed_.empty()) {
+    deadline = earliest(deadline, next_review_);
   }
-
-  const ContainerRef granted = containers_.insert({.size = ask.size,
-                                                   .node = node,
-                                                   .application = ask.application,
-                                                   .ask = ref,
-                                                   .key = ask.key,
-                                                   .match = match});
-  containers_[granted].position_on_node =
-      static_cast<std::uint32_t>(nodes_.occupy(node, granted, ask.size, shapes_));
-  application.usage.add_containers(ask.size, 1);
-  ledger_.add_containers(application.member, ask.size, 1);
-  line_.touch(application.member);
-  application.uncollected.push_back(granted);
-  ++ask.uncollected;
-  set_wanted(ref, ask.size, ask.wanted - 1);
-  return granted;
-}
-
-std::vector<ContainerRef> Scheduler::collect(AppRef application) {
-  std::vector<ContainerRef> grants = std::exchange(applications_[application].uncollected, {});
-  std::erase_if(grants, [this](ContainerRef grant) { return !containers_.contains(grant); });
-  for (const ContainerRef grant : grants) {
-    const AskRef ask = std::exchange(containers_[grant].ask, {});
-    --asks_[ask].uncollected;
-    drop_if_spent(ask);
-  }
-  return grants;
-}
-
-// Undoes a grant that nobody has heard of.
-void Scheduler::take_back(ContainerRef ref) {
-  const AskRef ask = std::exchange(containers_[ref].ask, {});
-  --asks_[ask].uncollected;
-  drop_if_spent(ask);
-  release(ref);
-}
-
-void Scheduler::disown(ContainerRef container) {
-  Container& disowned = containers_[container];
-  HEDDLE_CHECK(!disowned.ask);
-  if (const AppRef owner = std::exchange(disowned.application, {})) {
-    Application& application = applications_[owner];
-    application.usage.add_containers(disowned.size, -1);
-    ledger_.add_containers(application.member, disowned.size, -1);
-    line_.touch(application.member);
-  }
-}
-
-void Scheduler::release(ContainerRef container) {
-  disown(container);
-  const Container& released = containers_[container];
-  const ContainerRef moved = nodes_.vacate(released.node, released.position_on_node, released.size);
-  containers_[moved].position_on_node = released.position_on_node;
-  containers_.erase(container);
+  return has_preemption_work() ? earliest(deadline, preemption_.next_round) : deadline;
 }
 
 }  // namespace heddle::scheduler

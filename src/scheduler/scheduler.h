@@ -1,7 +1,11 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,12 +18,12 @@
 #include "model/queue_names.h"
 #include "model/queue_plan.h"
 #include "scheduler/admission.h"
-#include "scheduler/ledger.h"
-#include "scheduler/line.h"
 #include "scheduler/locator.h"
 #include "scheduler/node_index.h"
+#include "scheduler/preemption/memory.h"
 #include "scheduler/records.h"
 #include "scheduler/refusal.h"
+#include "scheduler/roster.h"
 #include "scheduler/shape_table.h"
 
 namespace heddle::scheduler {
@@ -31,6 +35,10 @@ inline constexpr std::size_t kMaxShapes = 256;
 inline constexpr std::size_t kMaxBlacklist = 1'000'000;
 inline constexpr std::int64_t kMaxPendingAmount = std::int64_t{1} << 45;
 
+// Some things move with every grant: the room on which a limit on masters is based, and whether a
+// reservation is still the right one. They are looked at this often.
+inline constexpr Duration kReviewInterval{1000};
+
 // One of YARN's resource requests. Its count replaces the last one for that key and place.
 struct AskRow {
   AskKey key;
@@ -38,6 +46,8 @@ struct AskRow {
   Resources size;
   std::int32_t count = 0;
   bool relax_locality = true;
+  std::optional<std::string> label;  // one that is defined; none is the default partition
+  bool is_for_master = false;
 };
 
 // The checks that update_asks() and update_blacklist() begin with.
@@ -45,10 +55,33 @@ Outcome<> check_sizes(std::span<const AskRow> rows, const Resources& maximum,
                       const ResourceTypes& types);
 Outcome<> check_blacklist(const Blacklist& blacklist, std::span<const std::string> additions);
 
+struct ReservationChange {
+  ReservationRef reservation;
+  bool is_made = false;  // or else ended
+  AppRef application;
+  AskKey key;
+  NodeRef node;
+  Resources size;
+  std::size_t after_grants = 0;  // how many of Decisions::granted came before it
+};
+
+// A container that preemption wants back.
+struct Preemption {
+  ContainerRef container;
+  std::string for_queue;
+};
+
 struct Decisions {
   std::vector<AppRef> admitted;
   std::vector<ContainerRef> granted;
+  std::vector<ReservationChange> reservations;
   std::vector<NodeRef> freed;  // those on which room has come free since the last call
+};
+
+struct Preemptions {
+  std::vector<Preemption> marked;  // newly; under observe_only, those that would be
+  std::vector<Preemption> due;     // the caller stops and disowns each before the next decision
+  std::vector<AppRef> set_back;    // they lost grants that they had not collected, and ask again
 };
 
 enum class Progress { kIdle, kMore };
@@ -64,8 +97,13 @@ class Scheduler {
   // Fails, with one obstacle on each line, if the plan cannot take over the work in hand.
   Result<> replan(std::shared_ptr<const QueuePlan> plan);
 
+  // Each label, and whether it is exclusive. The nodes of any other lose their label.
+  void define_labels(const std::map<std::string, bool>& is_exclusive);
+
   NodeRef add_node(NodeSpec spec);
-  void resize_node(NodeRef node, const Resources& size);
+
+  // Its containers stay, and count in the partition that it is then in.
+  void change_node(NodeRef node, const Resources& size, const std::string& label);
 
   // Its collected containers must have been released. The others are wanted again.
   void remove_node(NodeRef node, Instant now);
@@ -87,8 +125,17 @@ class Scheduler {
   // Drops all asks, the blacklist and the uncollected grants.
   void withdraw(AppRef application);
 
+  struct Collection {
+    std::vector<ContainerRef> granted;
+    std::vector<ContainerRef> grown;  // running ones that now have the size that resize() asked
+  };
+
   // Hands over the grants that were made since the last call.
-  std::vector<ContainerRef> collect(AppRef application);
+  Collection collect(AppRef application);
+
+  // For a collected container that is not growing already. It shrinks at once, or waits its turn
+  // for more room on its node. `size` is all smaller or all larger.
+  void resize(ContainerRef container, const Resources& size);
 
   // Credits a collected container to its application and queues. The node stays charged until
   // release(), because a container that is being stopped still holds its memory.
@@ -98,59 +145,168 @@ class Scheduler {
   // Appends to `out`, and stops when it has tried `budget` placements. Call again on kMore.
   Progress decide(Instant now, std::size_t budget, Decisions& out);
 
-  // When decide() is next due, if no event comes first.
+  // After a decide() that has come to rest. If a round was due, call decide() again.
+  std::optional<Preemptions> preempt(Instant now);
+
+  // When those two are next due, if no event comes first.
   [[nodiscard]] std::optional<Instant> next_deadline() const;
 
   // Empty if the application waits for nothing.
   [[nodiscard]] std::optional<Wait> explain(AppRef application, Instant now) const;
 
+  // What it could still get, in the partitions that it has asked in.
+  [[nodiscard]] Resources headroom(AppRef application) const;
+
+  // Its containers that will be preempted unless room comes free otherwise.
+  [[nodiscard]] std::vector<ContainerRef> marked(AppRef application) const;
+
   // Recounts every total and index from scratch, and names what differs. Slow: for tests.
   [[nodiscard]] std::vector<std::string> audit() const;
 
+  // The size of the container that would answer a request.
+  [[nodiscard]] Resources normalize(QueueIndex leaf, const std::string& label,
+                                    const Resources& asked, const Resources& maximum) const;
+
+  [[nodiscard]] const QueuePlan& plan() const { return *plan_; }
+  [[nodiscard]] const std::shared_ptr<const QueuePlan>& shared_plan() const { return plan_; }
   [[nodiscard]] const QueueNames& queue_names() const { return queue_names_; }
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const Measure& measure() const { return measure_; }
+  [[nodiscard]] const Roster& roster() const { return roster_; }
   [[nodiscard]] const NodeIndex& nodes() const { return nodes_; }
-  [[nodiscard]] const Application& application(AppRef ref) const { return applications_[ref]; }
-  [[nodiscard]] const Container& container(ContainerRef ref) const { return containers_[ref]; }
-  [[nodiscard]] QueueIndex queue_of(AppRef application) const;
+  [[nodiscard]] const std::vector<Pool>& pools() const { return pools_; }
+  [[nodiscard]] std::optional<PoolIndex> find_pool(const std::string& label) const;  // if defined
+  [[nodiscard]] const Slab<Application>& applications() const { return applications_; }
+  [[nodiscard]] const Slab<Ask>& asks() const { return asks_; }
+  [[nodiscard]] const Slab<Container>& containers() const { return containers_; }
+  [[nodiscard]] const Slab<Reservation>& reservations() const { return reservations_; }
 
  private:
-  // scheduler.cc: applications, containers and placement.
+  // applications.cc
   void attach(AppRef ref, QueueIndex leaf);
   void detach(AppRef ref);
+  void reattach_all(const QueueNames& names, auto between);
   void admit(AppRef ref);
+  void charge_all(const Application& application, std::int64_t times);
+  void charge_master(const Application& application, std::int64_t times);
   [[nodiscard]] Admission::Candidate candidacy(AppRef ref) const;
+  [[nodiscard]] bool may_admit(AppRef ref) const;
+  [[nodiscard]] AppRank rank_of(const Application& application) const;
+
+  // scheduler.cc
+  PoolIndex add_pool(const std::optional<std::string>& label);
+  Pool& touch(PoolIndex pool);
+  void charge(AppRef ref, PoolIndex pool, auto change);
   void settle(Instant now, Decisions& out);
-  void adopt_total();
-  ContainerRef grant(AskRef ref, NodeRef node, Instant now);
+  void adopt_totals();
+  void settle_nodes(Instant now, Decisions& out);
+  void settle_lines();
+  bool step(PoolIndex pool, Instant now, Decisions& out);
+
+  // containers.cc
+  void grant(AskRef ref, NodeRef node, bool is_borrowed, Instant now, Decisions& out);
+  void charge_container(const Container& container, std::int64_t times);
+  void set_size(ContainerRef ref, const Resources& size);
   void take_back(ContainerRef ref);
+  void cancel_growth(ContainerRef ref);
 
   // asks.cc
   [[nodiscard]] Outcome<> check_bounds(const Application& application,
                                        std::span<const AskRow> rows) const;
   void discount_uncollected(Application& application, std::vector<AskRow>& rows);
+  AskRef ask_for(AppRef application, AskKey key);
   void apply_row(AppRef ref, const AskRow& row, Instant now);
-  void set_wanted(AskRef ref, const Resources& size, std::int32_t count);
+  void set_wanted(AskRef ref, const Resources& size, PoolIndex pool, std::int32_t count);
   void want_again(ContainerRef container, Instant now);
-  void seat(AskRef ref, bool parked = false);
-  void unseat(Ask& ask);
   void drop_if_spent(AskRef ref);
+
+  // seats.cc
+  void seat(AskRef ref);
+  void unseat(AskRef ref);
+  void set_standing(AskRef ref, PoolIndex pool, Standing standing);
+  void renew_hope(AskRef ref);
+
+  // reservations.cc
+  [[nodiscard]] bool has_room_for_reservation(PoolIndex pool) const;
+  [[nodiscard]] bool may_reserve(const Ask& ask) const;
+  [[nodiscard]] NodeRef nearest_to_fitting(const Ask& ask) const;
+  void reserve_for_starving(AskRef ref, Instant now);
+  void reserve_for_parked(AskRef ref, Instant now);
+  ReservationRef reserve(AskRef ref, NodeRef node, Reservation::Kind kind, Instant now);
+  void unreserve(ReservationRef ref);
+  void count_reservation(ReservationRef ref, std::int64_t times);
+  void flush_reservation_changes(Decisions& out);
+  void trim_reservations(AskRef ref, std::size_t most);
+  void clear_reservations(NodeRef node);
+  void honour_reservations(NodeRef node, Instant now, Decisions& out);
+  void review_reservations(Instant now);
+  [[nodiscard]] bool has_reason(const Reservation& reservation) const;
+  [[nodiscard]] bool should_yield(const Reservation& reservation) const;
+
+  // preemption/enforcement.cc
+  [[nodiscard]] bool has_preemption_work() const;
+  void mark_victims(const preemption::Claim& claim, const preemption::Marks& before, Instant now,
+                    Preemptions& out);
+  void enforce(const preemption::Claim& claim, Instant now, Preemptions& out);
 
   // explain.cc
   [[nodiscard]] Refusal explain_ask(const Ask& ask, Instant now) const;
+  [[nodiscard]] Refusal explain_admission(const Application& application) const;
   [[nodiscard]] std::optional<Refusal> explain_maximums(const Ask& ask) const;
+  [[nodiscard]] bool is_ahead(const Ask& other, const Ask& ask,
+                              std::optional<QueueIndex> branch) const;
+  [[nodiscard]] std::optional<PreemptionNote> explain_preemption(const Ask& ask) const;
 
+  std::shared_ptr<const QueuePlan> plan_;
   QueueNames queue_names_;
-  Ledger ledger_;
+  Measure measure_;
+  Roster roster_;
   Admission admission_;
-  Line line_;
+  std::vector<Pool> pools_;
+  absl::btree_map<std::string, PoolIndex> pools_by_label_;
+  bool has_lenders_ = false;
   ShapeTable shapes_;
   NodeIndex nodes_;
   Locator locator_;
   Slab<Application> applications_;
   Slab<Ask> asks_;
   Slab<Container> containers_;
+  Slab<Reservation> reservations_;
+  preemption::Memory preemption_;
   std::uint64_t arrivals_ = 0;
+  std::uint64_t grants_ = 0;
+
+  // What the next settle() or review has to look at.
+  bool totals_changed_ = false;
+  bool activity_changed_ = false;
+  std::vector<PoolIndex> touched_pools_;
+  std::vector<AppRef> to_rank_;
+  absl::btree_set<AskRef> dashed_;  // they could not reserve, and may try again at the next review
+  ShapeSet hopeless_;               // no node with room could ever hold them, in this pass
+  std::vector<ReservationChange> reservation_changes_;
+  Instant next_review_;
 };
+
+inline Pool& Scheduler::touch(PoolIndex pool) {
+  if (!std::exchange(pools_[pool].is_touched, true)) {
+    touched_pools_.push_back(pool);
+  }
+  return pools_[pool];
+}
+
+// Applies `change` to the usage of an application, of its user and of its queues.
+void Scheduler::charge(AppRef ref, PoolIndex pool, auto change) {
+  Application& application = applications_[ref];
+  change(application.usage_in(pool));
+  if (pool != kLendingPool) {
+    change(application.usage);
+  }
+  Pool& charged = touch(pool);
+  charged.ledger.charge(application.user, change);
+  charged.line.touch(application.user);
+  if (is_fair(plan_->queues[application.user.leaf].ordering) &&
+      !std::exchange(application.needs_rank, true)) {
+    to_rank_.push_back(ref);
+  }
+}
 
 }  // namespace heddle::scheduler

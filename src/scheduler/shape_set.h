@@ -64,6 +64,9 @@ class ShapeSet {
     return *this;
   }
 
+  friend ShapeSet operator&(ShapeSet left, const ShapeSet& right) { return left &= right; }
+  friend ShapeSet operator-(ShapeSet left, const ShapeSet& right) { return left -= right; }
+
   bool operator==(const ShapeSet&) const = default;
 
  private:

@@ -70,9 +70,9 @@ ShapeTable::Ladder ShapeTable::build_ladder(std::size_t type) const {
   return ladder;
 }
 
-ShapeSet ShapeTable::fitting(const Resources& room) const {
+ShapeSet ShapeTable::fitting(const Resources& room, std::size_t types) const {
   ShapeSet result;
-  for (std::size_t type = 0; type < ladders_.size(); ++type) {
+  for (std::size_t type = 0; type < types; ++type) {
     const Ladder& ladder = ladders_[type];
     // An overdrawn resource does not stop those who need none of it.
     const auto above = std::ranges::upper_bound(ladder.amounts, std::max(room[type], 0L));

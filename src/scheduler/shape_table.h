@@ -19,7 +19,8 @@ namespace heddle::scheduler {
 // number until that is needed, and a size that comes and goes costs nothing.
 class ShapeTable {
  public:
-  explicit ShapeTable(std::size_t counted_types) : ladders_(counted_types) {}
+  ShapeTable(std::size_t types, std::size_t counted_types)
+      : ladders_(types), counted_types_(counted_types) {}
 
   ShapeId acquire(const Resources& size);
   void release(ShapeId shape);
@@ -29,8 +30,11 @@ class ShapeTable {
   // Takes in the shapes that are new. Returns whether there were any.
   bool settle();
 
-  // As of the last settle().
-  [[nodiscard]] ShapeSet fitting(const Resources& room) const;
+  // As of the last settle(), and in the first `types` resource types.
+  [[nodiscard]] ShapeSet fitting(const Resources& room, std::size_t types) const;
+  [[nodiscard]] ShapeSet fitting(const Resources& room) const {
+    return fitting(room, counted_types_);
+  }
 
  private:
   struct Shape {
@@ -52,6 +56,7 @@ class ShapeTable {
   absl::flat_hash_map<Resources, ShapeId> by_size_;
   absl::btree_set<ShapeId> idle_;
   std::vector<Ladder> ladders_;
+  std::size_t counted_types_;
   bool stale_ = false;
 };
 

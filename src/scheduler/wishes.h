@@ -1,13 +1,16 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
-#include <absl/container/btree_set.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/time.h"
+#include "model/queue_plan.h"
+#include "scheduler/node_index.h"
 
 namespace heddle::scheduler {
 
@@ -24,38 +27,33 @@ struct Wish {
   bool any_node = true;
 };
 
-// The hosts, or the racks, that an ask names.
-struct NamedPlaces {
-  absl::btree_map<std::string, Wish> wishes;  // none with a count of zero
-
-  // Those that are not known to lack room. The Locator watches the others.
-  absl::btree_set<std::string> open;
-  std::string last_tried;
-};
-
 // Where an ask's containers should go.
 struct Wishes {
-  NamedPlaces hosts;
-  NamedPlaces racks;
+  using Places = absl::btree_map<std::string, Wish>;  // none with a count of zero
+
+  Places hosts;
+  Places racks;
   bool any_node = true;  // false for a strict request
-  bool anywhere_is_open = true;
+  NodeRef only_node;     // for a container that grows
   Instant racks_from;
   Instant anywhere_from;
 
-  NamedPlaces& of_kind(std::string_view place) { return is_rack(place) ? racks : hosts; }
-  [[nodiscard]] std::size_t size() const { return hosts.wishes.size() + racks.wishes.size(); }
+  [[nodiscard]] std::size_t size() const { return hosts.size() + racks.size(); }
+  [[nodiscard]] Wish at(const std::string& place) const;
 
-  [[nodiscard]] bool names(const std::string& place) const {
-    return (is_rack(place) ? racks : hosts).wishes.contains(place);
-  }
-
-  [[nodiscard]] bool allows_racks(Instant now) const {
-    return hosts.wishes.empty() || now >= racks_from;
-  }
-
+  [[nodiscard]] bool allows_racks(Instant now) const { return hosts.empty() || now >= racks_from; }
   [[nodiscard]] bool allows_anywhere(Instant now) const {
     return any_node && (size() == 0 || now >= anywhere_from);
   }
+
+  // Whether the ask will take this node once it has waited long enough.
+  [[nodiscard]] bool would_take(NodeRef ref, const Node& node, const Blacklist& blacklist) const;
+
+  // When it may next look further than it may now.
+  [[nodiscard]] std::optional<Instant> next_widening(Instant now) const;
+
+  // For an ask that was just made, or served on a host of its choice.
+  void restart_delay(const LocalityDelay& delay, std::size_t nodes, Instant now);
 };
 
 }  // namespace heddle::scheduler

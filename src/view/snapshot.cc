@@ -13,8 +13,9 @@ class QueueTree {
   explicit QueueTree(std::shared_ptr<const QueuePlan> plan)
       : plan_(std::move(plan)), names_(*plan_) {
     for (const QueueSpec& queue : plan_->queues) {
-      QueueShares shares{.capacity = queue.capacity.value.to_double(),
-                         .maximum = queue.maximum_capacity.value.to_double()};
+      QueueShares shares{
+          .capacity = queue.unlabelled.capacity.value.quotas[kMemory].ratio.to_double(),
+          .maximum = queue.unlabelled.maximum.value.quotas[kMemory].ratio.to_double()};
       const QueueShares parent = queue.parent
                                      ? shares_[*queue.parent]
                                      : QueueShares{.absolute_capacity = 1, .absolute_maximum = 1};

@@ -67,7 +67,9 @@ class QueueJson {
     json["partitionName"] = "";
     json["queueCapacityVectorInfo"] = capacity_vector();
     json["maxAMLimitPercentage"] =
-        spec_.is_leaf() ? percent_of(spec_.maximum_master_share.value.to_double()) : 0.0;
+        spec_.is_leaf()
+            ? percent_of(spec_.unlabelled.master_share.value.value_or(Ratio::whole(-1)).to_double())
+            : 0.0;
     json["configuredMinResource"] = json["configuredMaxResource"] = resource({});
     json["effectiveMinResource"] = resource(row_.guarantee);
     json["effectiveMaxResource"] = resource(row_.maximum);
@@ -141,7 +143,8 @@ class QueueJson {
     json["maxApplications"] = json["maxApplicationsPerUser"] = spec_.maximum_applications.value;
     json["userLimit"] = 100.0;
     json["userLimitFactor"] = spec_.user_limit_factor.value.value_or(Ratio::whole(-1)).to_double();
-    json["configuredMaxAMResourceLimit"] = spec_.maximum_master_share.value.to_double();
+    json["configuredMaxAMResourceLimit"] =
+        spec_.unlabelled.master_share.value.value_or(Ratio::whole(-1)).to_double();
     json["defaultPriority"] = spec_.default_priority;
     json["preemptionDisabled"] = json["intraQueuePreemptionDisabled"] = true;
     json["isAutoCreatedLeafQueue"] = false;

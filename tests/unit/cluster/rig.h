@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cluster/cluster.h"
-#include "scheduler/plans.h"
+#include "model/plans.h"
 
 namespace heddle::cluster {
 
@@ -98,7 +98,7 @@ class Rig {
   }
 
   [[nodiscard]] std::int64_t free_gb() const {
-    return cluster.scheduler().nodes().free().memory_mb() / 1024;
+    return cluster.scheduler().nodes().zone(scheduler::kDefaultPool).free().memory_mb() / 1024;
   }
 
   static Requester as(const std::string& user) { return {.principal = {.name = user}}; }

@@ -52,10 +52,10 @@ TEST(Queues, WithNoSettingsThereIsOne) {
   ASSERT_EQ(plan.queues.size(), 2);
   const QueueSpec& leaf = plan.queues[1];
   EXPECT_EQ(leaf.path, "root.default");
-  EXPECT_EQ(leaf.capacity.value, Ratio::whole());
+  EXPECT_EQ(leaf.unlabelled.capacity.value.quotas[kMemory].ratio, Ratio::whole());
   EXPECT_EQ(leaf.maximum_allocation.value, Resources::of(8192, 4));
   EXPECT_EQ(leaf.maximum_applications.value, 10'000);
-  EXPECT_EQ(leaf.maximum_master_share.value, Ratio::percent(10));
+  EXPECT_EQ(leaf.unlabelled.master_share.value, Ratio::percent(10));
   EXPECT_EQ(leaf.user_limit_factor.value, Ratio::whole());
   EXPECT_EQ(leaf.submit_acl, Acl{});
   EXPECT_TRUE(plan.queues[0].submit_acl.everyone);
@@ -81,8 +81,8 @@ TEST(Queues, SettingsAreRead) {
   EXPECT_EQ(queues[4].parent, 1);
   EXPECT_TRUE(queues[4].stopped);
   EXPECT_FALSE(queues[2].stopped);
-  EXPECT_EQ(queues[1].maximum_capacity.value, Ratio::whole());
-  EXPECT_EQ(queues[2].maximum_capacity.value, Ratio{333'000'000});
+  EXPECT_EQ(queues[1].unlabelled.maximum.value.quotas[kMemory].ratio, Ratio::whole());
+  EXPECT_EQ(queues[2].unlabelled.maximum.value.quotas[kMemory].ratio, Ratio{333'000'000});
   EXPECT_EQ(queues[2].administer_acl, Acl::parse("ann ops"));
   EXPECT_EQ(queues[2].default_priority, 3);
 }
@@ -140,10 +140,10 @@ TEST(Queues, LeafLimitsAreOwnOrGlobalButNotInherited) {
                            {"root.b.maximum-am-resource-percent", "0.2"}};
   EXPECT_EQ(queue_of(limits, "x").user_limit_factor.value, std::nullopt);
   EXPECT_EQ(queue_of(limits, "b").user_limit_factor.value, Ratio::percent(250));
-  EXPECT_EQ(queue_of(limits, "x").maximum_master_share.value, Ratio::percent(50));
-  EXPECT_EQ(queue_of(limits, "x").maximum_master_share.origin.key,
+  EXPECT_EQ(queue_of(limits, "x").unlabelled.master_share.value, Ratio::percent(50));
+  EXPECT_EQ(queue_of(limits, "x").unlabelled.master_share.origin.key,
             global_key("maximum-am-resource-percent"));
-  EXPECT_EQ(queue_of(limits, "b").maximum_master_share.value, Ratio::percent(20));
+  EXPECT_EQ(queue_of(limits, "b").unlabelled.master_share.value, Ratio::percent(20));
 }
 
 TEST(Queues, MaximumApplicationsAreDerived) {

@@ -14,7 +14,7 @@ TEST(Limits, SharesOfSharesAreExact) {
   PlanBuilder plan;
   plan.add("root", "a", 10, 70);
   plan.add("a", "b", 30, 10);
-  const auto limits = compute_limits(plan.plan, Resources::of(102400, 100));
+  const auto limits = compute_limits(plan.plan, "", Resources::of(102400, 100));
   EXPECT_EQ(limits[2].guarantee, Resources::of(3072, 3));
   EXPECT_EQ(limits[2].maximum, Resources::of(7168, 7));
 }
@@ -33,7 +33,7 @@ TEST(Scheduler, ACountThatCrossesGrantsDoesNotAskTwice) {
   const AppRef app = bench.submit();
   bench.ask(app, 3, 1);
   bench.ask(app, 5, 1);
-  EXPECT_EQ(bench.scheduler.collect(app).size(), 5);
+  EXPECT_EQ(bench.scheduler.collect(app).granted.size(), 5);
 }
 
 TEST(Scheduler, GrantsThatAreNoLongerWantedAreTakenBack) {
@@ -42,8 +42,8 @@ TEST(Scheduler, GrantsThatAreNoLongerWantedAreTakenBack) {
   const AppRef app = bench.submit();
   bench.ask(app, 3, 1);
   bench.ask(app, 1, 1);
-  EXPECT_EQ(bench.scheduler.collect(app).size(), 1);
-  EXPECT_EQ(bench.scheduler.nodes().free().memory_mb(), 15 * 1024);
+  EXPECT_EQ(bench.scheduler.collect(app).granted.size(), 1);
+  EXPECT_EQ(bench.scheduler.nodes().zone(kDefaultPool).free().memory_mb(), 15 * 1024);
 }
 
 TEST(Scheduler, ARequestThatCanNeverFitHoldsUpNobody) {
@@ -66,7 +66,9 @@ TEST(Scheduler, APreferenceWidensAfterItsDelay) {
   bench.add_nodes(2, 1);
   const AppRef app = bench.submit();
   const Resources size = Resources::of(1024, 1);
-  bench.send(app, {{{}, "*", size, 2}, {{}, "h0", size, 2}, {{}, "/rack", size, 2}});
+  bench.send(app, {{.place = "*", .size = size, .count = 2},
+                   {.place = "h0", .size = size, .count = 2},
+                   {.place = "/rack", .size = size, .count = 2}});
   EXPECT_EQ(bench.held(app), 1);
   EXPECT_EQ(bench.why(app),
             "there is no room on the 1 host and 1 rack that it names, and it looks further in "
@@ -80,16 +82,17 @@ TEST(Scheduler, RefusedRowsChangeNothing) {
   Bench bench(one_queue());
   bench.add_nodes(1, 16);
   const AppRef app = bench.submit();
-  const AskRow good{{1}, "*", Resources::of(1024, 1), 1};
+  const AskRow good{.key = {1}, .size = Resources::of(1024, 1), .count = 1};
   for (const AskRow& bad :
-       {AskRow{{2}, "*", Resources::of(-1, 1), 1}, AskRow{{2}, "*", Resources::of(1024, 1), -1},
-        AskRow{{2}, "*", Resources::of(1 << 20, 1), 1},
-        AskRow{{2}, "*", Resources::of(65536, 1), 2'000'000'000}}) {
+       {AskRow{.key = {2}, .size = Resources::of(-1, 1), .count = 1},
+        AskRow{.key = {2}, .size = Resources::of(1024, 1), .count = -1},
+        AskRow{.key = {2}, .size = Resources::of(1 << 20, 1), .count = 1},
+        AskRow{.key = {2}, .size = Resources::of(65536, 1), .count = 2'000'000'000}}) {
     const auto outcome =
         bench.scheduler.update_asks(app, std::array{good, bad}, Bench::kLargest, bench.now);
     EXPECT_EQ(outcome.error().kind, FaultKind::kInvalidResourceRequest);
   }
-  EXPECT_EQ(bench.scheduler.application(app).usage, Usage());
+  EXPECT_EQ(bench.scheduler.applications()[app].usage, Usage());
 }
 
 TEST(Scheduler, LimitsTheSizesOfOneApplication) {
@@ -98,7 +101,7 @@ TEST(Scheduler, LimitsTheSizesOfOneApplication) {
   Bench bench(plan);
   std::vector<AskRow> rows;
   for (int size = 1; std::cmp_less_equal(size, kMaxShapes + 1); ++size) {
-    rows.push_back({{size}, "*", Resources::of(size, 1), 1});
+    rows.push_back({.key = {size}, .size = Resources::of(size, 1), .count = 1});
   }
   const AppRef app = bench.submit();
   EXPECT_THAT(bench.scheduler.update_asks(app, rows, Bench::kLargest, bench.now).error().message,
@@ -118,7 +121,7 @@ TEST(Scheduler, KeepsAQueueThatHasApplications) {
 
 TEST(Explanations, NameTheShareThatWouldAdmitAMaster) {
   PlanBuilder plan = one_queue();
-  plan["default"].maximum_master_share.value = Ratio::percent(10);
+  plan["default"].unlabelled.master_share.value = Ratio::percent(10);
   Bench bench(plan);
   bench.add_nodes(1, 40);
   bench.submit("default", "ann", 4);
@@ -128,7 +131,7 @@ TEST(Explanations, NameTheShareThatWouldAdmitAMaster) {
             "masters in root.default may hold 4 GB (10% of 40 GB) and hold 4 GB; it would start "
             "with root.default.maximum-am-resource-percent = 0.13");
 
-  plan["default"].maximum_master_share.value = Ratio::percent(13);
+  plan["default"].unlabelled.master_share.value = Ratio::percent(13);
   bench.replan(plan);
   EXPECT_EQ(bench.held(second), 1);
 }
@@ -180,8 +183,8 @@ TEST(Explanations, TellAFullClusterFromASmallOrEmptyOne) {
   EXPECT_EQ(bench.why(app), "no node is that large: the most that any has is 2 GB, 8 vcores");
   bench.add_nodes(2, 4);
   EXPECT_EQ(bench.why(app),
-            "no node has that much free: the cluster's 3 nodes have 4 GB, 22 vcores free of 10 GB, "
-            "24 vcores");
+            "no node has that much free: the cluster has 4 GB, 22 vcores free of 10 GB, 24 vcores "
+            "on 3 nodes");
 }
 
 }  // namespace

@@ -6,22 +6,26 @@ namespace heddle::view {
 
 // root.a (half) with the leaves etl and adhoc, and root.b (half) with another adhoc.
 inline std::shared_ptr<QueuePlan> sample_plan() {
-  const Sourced<Ratio> half{Ratio::percent(50)};
-  return std::make_shared<QueuePlan>(
-      QueuePlan{.queues = {
-                    {.name = "root", .path = "root", .children = {1, 2}},
-                    {.name = "a",
-                     .path = "root.a",
-                     .parent = 0,
-                     .children = {3, 4},
-                     .capacity = half,
-                     .maximum_capacity = half,
-                     .administer_acl = Acl::parse("boss ops")},
-                    {.name = "b", .path = "root.b", .parent = 0, .children = {5}, .capacity = half},
-                    {.name = "etl", .path = "root.a.etl", .parent = 1, .capacity = half},
-                    {.name = "adhoc", .path = "root.a.adhoc", .parent = 1, .capacity = half},
-                    {.name = "adhoc", .path = "root.b.adhoc", .parent = 2},
-                }});
+  const Sourced<Capacity> half{Capacity::share(Ratio::percent(50))};
+  const Sourced<Capacity> all{Capacity::share(Ratio::whole())};
+  return std::make_shared<QueuePlan>(QueuePlan{
+      .queues = {
+          {.name = "root", .path = "root", .children = {1, 2}, .unlabelled = {.capacity = all}},
+          {.name = "a",
+           .path = "root.a",
+           .parent = 0,
+           .children = {3, 4},
+           .unlabelled = {.capacity = half, .maximum = half},
+           .administer_acl = Acl::parse("boss ops")},
+          {.name = "b",
+           .path = "root.b",
+           .parent = 0,
+           .children = {5},
+           .unlabelled = {.capacity = half}},
+          {.name = "etl", .path = "root.a.etl", .parent = 1, .unlabelled = {.capacity = half}},
+          {.name = "adhoc", .path = "root.a.adhoc", .parent = 1, .unlabelled = {.capacity = half}},
+          {.name = "adhoc", .path = "root.b.adhoc", .parent = 2, .unlabelled = {.capacity = all}},
+      }});
 }
 
 // One running application of ann's, and two that have ended.

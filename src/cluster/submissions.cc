@@ -1,0 +1,175 @@
+// The part of Cluster that takes applications in.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+using scheduler::QueueIndex;
+
+bool declines_to_borrow(const std::string& tag) {
+  return split_list(to_lower(tag), '=') == std::vector<std::string>{"borrow-partitions", "false"};
+}
+
+}  // namespace
+
+ApplicationId Cluster::new_application_id() {
+  return {epoch_ms(start_.timestamp), ++last_application_};
+}
+
+Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
+  const ApplicationId id = submission.id;
+  const std::string& user = requester.principal.name;
+  if (const Application* known = find(id)) {
+    // A client that has lost our answer sends its submission again.
+    return known->user == user
+               ? Outcome<>()
+               : refuse(FaultKind::kRefused, "{} belongs to another user", to_string(id));
+  }
+  // An id from before a restart is good. One that is yet to be given out is somebody else's.
+  if (id.number <= 0 || id.cluster_timestamp <= 0 ||
+      (id.cluster_timestamp == epoch_ms(start_.timestamp) && id.number > last_application_)) {
+    return refuse(FaultKind::kRefused, "{} was not given out by getNewApplication", to_string(id));
+  }
+  const Outcome<QueueIndex> leaf = find_leaf(submission.queue);
+  HEDDLE_TRY(settle_master(submission, leaf.value_or(scheduler::kRootQueue)));
+  if (leaf) {
+    HEDDLE_TRY(check_submitter(*leaf, requester));
+    submission.priority = HEDDLE_TRY(settle_priority(submission.priority, *leaf, requester));
+  }
+
+  const bool is_unmanaged = submission.master_rows.empty();
+  const AppRef ref = applications_.insert({.submission = std::move(submission),
+                                           .user = user,
+                                           .is_unmanaged = is_unmanaged,
+                                           .submitted = now_.timestamp});
+  applications_by_id_.emplace(id, ref);
+  // As in YARN, the call succeeds even if the queue will not have it. The application fails.
+  if (const auto seated = leaf ? seat_application(ref, *leaf) : std::unexpected(leaf.error());
+      !seated) {
+    conclude(ref, ApplicationState::kFailed, FinalStatus::kFailed,
+             fmt::format("{} submitted by user {} was not accepted: {}", to_string(id), user,
+                         seated.error().message));
+    retire(ref);
+    return {};
+  }
+  const Submission& accepted = applications_[ref].submission;
+  notice(false, "{} \"{}\" of user {} was accepted in {}", to_string(id),
+         keep_tail(accepted.name, 200), user, accepted.queue);
+  const QueueSpec& queue = scheduler_.plan().queues[*leaf];
+  for (const auto& lifetime : {accepted.lifetime, queue.default_lifetime, queue.maximum_lifetime}) {
+    if (lifetime) {
+      set_expiry(ref, now_.timestamp + *lifetime);
+      break;
+    }
+  }
+  start_attempt(ref);
+  return {};
+}
+
+Outcome<QueueIndex> Cluster::find_leaf(const std::string& name) const {
+  const std::optional<QueueIndex> queue = scheduler_.queue_names().find(name);
+  if (!queue) {
+    return scheduler_.queue_names().is_ambiguous(name)
+               ? refuse(FaultKind::kRefused, "ambiguous queue: {}; give its full path", name)
+               : refuse(FaultKind::kRefused, "unknown queue: {}", name);
+  }
+  if (!scheduler_.plan().queues[*queue].is_leaf()) {
+    return refuse(FaultKind::kRefused, "non-leaf queue: {}", name);
+  }
+  return *queue;
+}
+
+// Makes the rows into a request for exactly one container.
+Outcome<> Cluster::settle_master(Submission& submission, QueueIndex queue) const {
+  std::vector<scheduler::AskRow>& rows = submission.master_rows;
+  if (rows.empty()) {
+    return {};
+  }
+  if (std::ranges::count(rows, scheduler::kAnywhere, &scheduler::AskRow::place) != 1 ||
+      rows.size() > scheduler::kMaxNamedPlaces) {
+    return refuse(FaultKind::kInvalidResourceRequest,
+                  "Invalid resource request: exactly one of a master's requests must be for {}",
+                  scheduler::kAnywhere);
+  }
+  for (scheduler::AskRow& row : rows) {
+    row.key = {};
+    row.count = 1;
+    row.is_for_master = true;
+  }
+  HEDDLE_TRY(settle_labels(rows, submission, queue));
+  const scheduler::AskRow whole =
+      *std::ranges::find(rows, scheduler::kAnywhere, &scheduler::AskRow::place);
+  const Resources maximum = maximum_allocation(queue);
+  HEDDLE_TRY(check_sizes(std::array{whole}, maximum, scheduler_.plan().resource_types));
+  for (scheduler::AskRow& row : rows) {
+    row.size = scheduler_.normalize(queue, *whole.label, whole.size, maximum);
+    row.label = whole.label;
+  }
+  return {};
+}
+
+Outcome<> Cluster::check_submitter(QueueIndex leaf, const Requester& requester) const {
+  const QueuePlan& plan = scheduler_.plan();
+  const Principal& principal = requester.principal;
+  if (settings_.acls_enabled && !requester.is_administrator &&
+      !plan.lists(leaf, &QueueSpec::submit_acl, principal) &&
+      !plan.lists(leaf, &QueueSpec::administer_acl, principal)) {
+    return refuse(FaultKind::kRefused, "User {} may not submit applications to queue {}",
+                  principal.name, plan.queues[leaf].path);
+  }
+  return {};
+}
+
+Outcome<std::int32_t> Cluster::settle_priority(std::optional<std::int32_t> asked, QueueIndex leaf,
+                                               const Requester& requester) const {
+  const QueuePlan& plan = scheduler_.plan();
+  const QueueSpec& queue = plan.queues[leaf];
+  const bool is_limited = settings_.acls_enabled && !queue.priority_rules.empty();
+  std::optional<std::int32_t> highest;
+  for (const PriorityRule& rule : queue.priority_rules) {
+    if (is_limited && rule.acl.admits(requester.principal)) {
+      asked = asked ? asked : rule.fallback;
+      highest = std::max(highest, std::optional(rule.maximum));
+    }
+  }
+  const std::int32_t priority =
+      std::min(asked.value_or(queue.default_priority), plan.maximum_priority);
+  if (is_limited && (!highest || priority > *highest)) {
+    return refuse(FaultKind::kRefused, "User {} may not give an application in {} the priority {}",
+                  requester.principal.name, queue.path, priority);
+  }
+  return priority;
+}
+
+Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
+  const QueuePlan& plan = scheduler_.plan();
+  Application& application = applications_[ref];
+  Submission& submission = application.submission;
+  submission.attempts = submission.attempts > 0
+                            ? std::min(submission.attempts, settings_.maximum_attempts)
+                            : settings_.default_attempts;
+  scheduler::ApplicationSpec spec{
+      .id = submission.id,
+      .user = application.user,
+      .priority = submission.priority.value(),
+      .borrows = std::ranges::none_of(submission.tags, declines_to_borrow)};
+  if (!application.is_unmanaged) {
+    spec.master_size = submission.master_rows.front().size;
+    spec.master_label = submission.master_rows.front().label.value();
+    application.master_label = spec.master_label;
+  } else if (plan.flavour == Flavour::kCapacity) {
+    spec.master_size = plan.minimum_allocation;
+    const std::string& label = plan.queues[leaf].default_label;
+    spec.master_label = scheduler_.find_pool(label) ? label : "";
+  }
+  application.seat = HEDDLE_TRY(scheduler_.add_application(leaf, std::move(spec)));
+  applications_by_seat_[application.seat] = ref;
+  submission.queue = plan.queues[leaf].path;
+  return {};
+}
+
+}  // namespace heddle::cluster

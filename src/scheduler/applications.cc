@@ -1,0 +1,233 @@
+// The part of Scheduler that ties applications to their queues.
+
+#include <absl/strings/str_join.h>
+
+#include <utility>
+
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler {
+namespace {
+
+Result<> check_succession(const QueuePlan& plan, const Roster& roster, const QueuePlan& next,
+                          const QueueNames& names) {
+  std::vector<std::string> obstacles;
+  if (next.calculator != plan.calculator || next.resource_types != plan.resource_types ||
+      next.minimum_allocation != plan.minimum_allocation || next.flavour != plan.flavour) {
+    obstacles.emplace_back(
+        "the scheduler, its resource calculator, the resource types and the minimum allocation "
+        "change only with a restart");
+  }
+  for (QueueIndex index = 0; index < plan.queues.size(); ++index) {
+    const QueueSpec& queue = plan.queues[index];
+    const std::int64_t applications = roster.of(index).applications;
+    const auto successor = names.find(queue.path);
+    if (queue.is_leaf() && applications > 0 && !(successor && next.queues[*successor].is_leaf())) {
+      obstacles.push_back(
+          fmt::format("{} must stay a leaf queue while it has applications; it has {}", queue.path,
+                      applications));
+    }
+  }
+  if (!obstacles.empty()) {
+    return fail("{}", absl::StrJoin(obstacles, "\n"));
+  }
+  return {};
+}
+
+}  // namespace
+
+// Takes every application out of its queue, and puts it into the one of the same path in `names`.
+void Scheduler::reattach_all(const QueueNames& names, auto between) {
+  std::vector<std::pair<AppRef, QueueIndex>> homes;
+  for (const AppRef application : applications_.handles()) {
+    const std::string& path = plan_->queues[applications_[application].user.leaf].path;
+    homes.emplace_back(application, names.find(path).value());
+    detach(application);
+  }
+  between();
+  for (const auto& [application, leaf] : homes) {
+    attach(application, leaf);
+  }
+}
+
+Result<> Scheduler::replan(std::shared_ptr<const QueuePlan> plan) {
+  QueueNames names(*plan);
+  HEDDLE_TRY(check_succession(*plan_, roster_, *plan, names));
+  reattach_all(names, [&] {
+    plan_ = std::move(plan);
+    roster_ = Roster(plan_);
+    for (PoolIndex index = 0; index < pools_.size(); ++index) {
+      Pool& pool = pools_[index];
+      pool.ledger = Ledger(plan_, index == kLendingPool ? std::nullopt : std::optional(pool.label));
+      pool.line = Line(plan_->queues.size());
+    }
+  });
+  queue_names_ = std::move(names);
+  totals_changed_ = true;
+  return {};
+}
+
+void Scheduler::define_labels(const std::map<std::string, bool>& is_exclusive) {
+  for (const auto& [label, exclusive] : is_exclusive) {
+    if (!pools_by_label_.contains(label)) {
+      add_pool(label);
+    }
+  }
+  bool has_lenders = false;
+  for (PoolIndex index = kLendingPool + 1; index < pools_.size(); ++index) {
+    Pool& pool = pools_[index];
+    pool.is_defined = is_exclusive.contains(pool.label);
+    pool.lends = pool.is_defined && !is_exclusive.at(pool.label);
+    has_lenders = has_lenders || pool.lends;
+  }
+  for (const NodeRef ref : nodes_.all().handles()) {
+    const Node& node = nodes_.all()[ref];
+    const Pool& pool = pools_[node.pool()];
+    if (!pool.is_defined || pool.lends != node.is_in(kLendingPool)) {
+      change_node(ref, Resources(node.spec.size), pool.is_defined ? pool.label : "");
+    }
+  }
+  if (has_lenders != has_lenders_) {
+    reattach_all(queue_names_, [&] { has_lenders_ = has_lenders; });
+  }
+}
+
+Outcome<AppRef> Scheduler::add_application(QueueIndex leaf, ApplicationSpec spec) {
+  HEDDLE_TRY(roster_.check_application(leaf, spec.user));
+  const Sourced<std::int64_t>& most = plan_->maximum_applications;
+  if (std::cmp_greater_equal(applications_.size(), most.value)) {
+    return refuse(FaultKind::kRefused,
+                  "The cluster already has {} applications and may have {} ({})",
+                  applications_.size(), most.value, most.origin.key);
+  }
+  const PoolIndex master_pool = pools_by_label_.at(spec.master_label);
+  const AppRef added = applications_.insert(
+      {.spec = std::move(spec), .arrival = ++arrivals_, .master_pool = master_pool});
+  attach(added, leaf);
+  return added;
+}
+
+Outcome<> Scheduler::move_application(AppRef application, QueueIndex leaf) {
+  const Application& moving = applications_[application];
+  if (leaf == moving.user.leaf) {
+    return {};
+  }
+  HEDDLE_TRY(roster_.check_application(leaf, moving.spec.user));
+  for (const auto& [pool, usage] : moving.usage_by_pool) {
+    const std::string& label = pools_[pool].label;
+    if (usage.pending_containers > 0 && !plan_->queues[leaf].can_access(label)) {
+      return refuse(FaultKind::kRefused, "{} asks for the label {}, which queue {} cannot access",
+                    to_string(moving.spec.id), label, plan_->queues[leaf].path);
+    }
+  }
+  detach(application);
+  attach(application, leaf);
+  return {};
+}
+
+void Scheduler::set_priority(AppRef application, std::int32_t priority) {
+  const QueueIndex leaf = applications_[application].user.leaf;
+  detach(application);
+  applications_[application].spec.priority = priority;
+  attach(application, leaf);
+}
+
+void Scheduler::remove_application(AppRef application) {
+  withdraw(application);
+  HEDDLE_CHECK(applications_[application].usage == Usage());
+  detach(application);
+  applications_.erase(application);
+}
+
+Resources Scheduler::headroom(AppRef application) const {
+  const Application& asking = applications_[application];
+  Resources sum = pools_[asking.master_pool].ledger.headroom(asking.user);
+  for (const auto& [pool, usage] : asking.usage_by_pool) {
+    if (pool != asking.master_pool && pool != kLendingPool &&
+        plan_->queues[asking.user.leaf].can_access(pools_[pool].label)) {
+      sum += pools_[pool].ledger.headroom(asking.user);
+    }
+  }
+  return sum;
+}
+
+Admission::Candidate Scheduler::candidacy(AppRef ref) const {
+  const Application& application = applications_[ref];
+  return {.application = ref,
+          .user = application.user,
+          .rank = {.negated_priority = -std::int64_t{application.spec.priority},
+                   .arrival = application.arrival},
+          .master_pool = application.master_pool,
+          .master_size = application.spec.master_size};
+}
+
+bool Scheduler::may_admit(AppRef ref) const {
+  const Application& application = applications_[ref];
+  return !roster_.check_parallel(application.user.member) &&
+         pools_[application.master_pool].ledger.admits_master(application.user,
+                                                              application.spec.master_size);
+}
+
+AppRank Scheduler::rank_of(const Application& application) const {
+  return rank_application(plan_->queues[application.user.leaf], application.spec.priority,
+                          application.arrival, application.usage, nodes_.total(), measure_);
+}
+
+void Scheduler::attach(AppRef ref, QueueIndex leaf) {
+  Application& application = applications_[ref];
+  activity_changed_ |= plan_->flavour == Flavour::kFair && roster_.of(leaf).applications == 0;
+  application.user = roster_.join(leaf, application.spec.user);
+  application.rank = rank_of(application);
+  charge_all(application, 1);
+  if (application.is_admitted) {
+    admit(ref);
+  } else {
+    admission_.enter(candidacy(ref));
+  }
+}
+
+void Scheduler::detach(AppRef ref) {
+  const Application& application = applications_[ref];
+  const Membership& user = application.user;
+  for (const auto& [key, ask] : application.asks) {
+    unseat(ask);
+  }
+  if (!application.is_admitted) {
+    admission_.leave(candidacy(ref));
+  } else {
+    charge_master(application, -1);
+    admission_.touch(user.leaf);
+    if (roster_.shares_a_parallel_limit(user.member)) {
+      admission_.touch_all();
+    }
+  }
+  charge_all(application, -1);
+  roster_.leave(user.member);
+  activity_changed_ |= plan_->flavour == Flavour::kFair && roster_.of(user.leaf).applications == 0;
+}
+
+void Scheduler::charge_all(const Application& application, std::int64_t times) {
+  for (const auto& [index, usage] : application.usage_by_pool) {
+    Pool& pool = touch(index);
+    pool.ledger.charge(application.user, [&](Usage& sum) { sum.add(usage, times); });
+    pool.line.touch(application.user);
+  }
+}
+
+void Scheduler::charge_master(const Application& application, std::int64_t times) {
+  const Resources size = application.spec.master_size * times;
+  roster_.add_admitted(application.user.member, times);
+  pools_[application.master_pool].ledger.charge(application.user,
+                                                [&](Usage& usage) { usage.masters += size; });
+}
+
+void Scheduler::admit(AppRef ref) {
+  Application& application = applications_[ref];
+  application.is_admitted = true;
+  charge_master(application, 1);
+  for (const auto& [key, ask] : application.asks) {
+    seat(ask);
+  }
+}
+
+}  // namespace heddle::scheduler

@@ -1,0 +1,148 @@
+// The part of Scheduler that makes, resizes and releases containers.
+
+#include <utility>
+
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler {
+
+void Scheduler::grant(AskRef ref, NodeRef node, bool is_borrowed, Instant now, Decisions& out) {
+  Ask& ask = asks_[ref];
+  Application& application = applications_[ask.application];
+  application.named_places -= ask.wishes.size();
+  const Match match = locator_.use_wishes(ref, ask, nodes_.all()[node].spec);
+  application.named_places += ask.wishes.size();
+  if (match.host) {
+    ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
+  }
+
+  const ContainerRef granted =
+      containers_.insert({.size = ask.size,
+                          .node = node,
+                          .application = ask.application,
+                          .ask = ref,
+                          .key = ask.key,
+                          .serial = ++grants_,
+                          .asked_pool = static_cast<std::uint32_t>(ask.pool),
+                          .match = match,
+                          .is_master = ask.is_for_master,
+                          .is_borrowed = is_borrowed});
+  containers_[granted].position_on_node =
+      static_cast<std::uint32_t>(nodes_.occupy(node, granted, ask.size, shapes_));
+  charge_container(containers_[granted], 1);
+  application.uncollected.push_back(granted);
+  ++ask.uncollected;
+  flush_reservation_changes(out);
+  out.granted.push_back(granted);
+  set_wanted(ref, ask.size, ask.pool, ask.wanted - 1);
+}
+
+void Scheduler::charge_container(const Container& container, std::int64_t times) {
+  if (!container.application) {
+    return;
+  }
+  const Resources size = container.size * times;
+  const auto change = [&](Usage& usage) {
+    usage.used += size;
+    usage.containers += times;
+  };
+  charge(container.application, nodes_.all()[container.node].pool(), change);
+  if (container.is_borrowed) {
+    charge(container.application, kLendingPool, change);
+  }
+}
+
+Scheduler::Collection Scheduler::collect(AppRef application) {
+  Collection collection;
+  for (const ContainerRef grant : std::exchange(applications_[application].uncollected, {})) {
+    if (!containers_.contains(grant)) {
+      continue;
+    }
+    if (const ContainerRef target = asks_[containers_[grant].ask].grows) {
+      const Resources size = containers_[target].size + containers_[grant].size;
+      take_back(grant);
+      containers_[target].is_growing = false;
+      set_size(target, size);
+      collection.grown.push_back(target);
+    } else {
+      const AskRef ask = std::exchange(containers_[grant].ask, {});
+      --asks_[ask].uncollected;
+      drop_if_spent(ask);
+      collection.granted.push_back(grant);
+    }
+  }
+  return collection;
+}
+
+void Scheduler::set_size(ContainerRef ref, const Resources& size) {
+  Container& container = containers_[ref];
+  charge_container(container, -1);
+  nodes_.add_free(container.node, container.size - size);
+  container.size = size;
+  charge_container(container, 1);
+}
+
+void Scheduler::resize(ContainerRef container, const Resources& size) {
+  Container& resized = containers_[container];
+  HEDDLE_CHECK(!resized.ask && resized.application && !resized.is_growing);
+  if (max_each(size, resized.size) == resized.size) {
+    set_size(container, size);
+    return;
+  }
+  // The difference is asked for like any container, and joins the running one when collected.
+  const Node& node = nodes_.all()[resized.node];
+  const AskRef ref = ask_for(resized.application, growth_key(resized));
+  Ask& ask = asks_[ref];
+  resized.is_growing = true;
+  ask.grows = container;
+  ask.wishes.any_node = false;
+  ask.wishes.only_node = resized.node;
+  locator_.set_wish(ref, ask, node.spec.host, {1});
+  ++applications_[resized.application].named_places;
+  set_wanted(ref, size - resized.size, node.pool(), 1);
+  seat(ref);
+}
+
+void Scheduler::cancel_growth(ContainerRef ref) {
+  Container& container = containers_[ref];
+  Application& application = applications_[container.application];
+  const AskRef growth = application.asks.at(growth_key(container));
+  container.is_growing = false;
+  for (const ContainerRef grant : application.uncollected) {
+    if (containers_.contains(grant) && containers_[grant].ask == growth) {
+      take_back(grant);
+      return;
+    }
+  }
+  set_wanted(growth, {}, kDefaultPool, 0);
+  application.named_places -= std::exchange(asks_[growth].wishes, {}).size();
+  drop_if_spent(growth);
+}
+
+// Undoes a grant that nobody has heard of.
+void Scheduler::take_back(ContainerRef ref) {
+  const AskRef ask = std::exchange(containers_[ref].ask, {});
+  --asks_[ask].uncollected;
+  drop_if_spent(ask);
+  release(ref);
+}
+
+void Scheduler::disown(ContainerRef container) {
+  Container& disowned = containers_[container];
+  HEDDLE_CHECK(!disowned.ask);
+  if (disowned.is_growing) {
+    cancel_growth(container);
+  }
+  charge_container(disowned, -1);
+  disowned.application = {};
+}
+
+void Scheduler::release(ContainerRef container) {
+  disown(container);
+  const Container& released = containers_[container];
+  const ContainerRef moved = nodes_.vacate(released.node, released.position_on_node, released.size);
+  containers_[moved].position_on_node = released.position_on_node;
+  containers_.erase(container);
+}
+
+}  // namespace heddle::scheduler

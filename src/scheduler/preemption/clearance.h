@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "scheduler/preemption/candidates.h"
+
+namespace heddle::scheduler::preemption {
+
+// The search for a set of containers whose end lets one container of an ask start: under its
+// user's limit, under its queues' maximums, and on one node. It leaves the draft as it found it.
+class Clearance {
+ public:
+  struct Parts {
+    const Scheduler& scheduler;
+    Draft& draft;
+    const Rules& rules;
+    Candidates& candidates;
+    std::int64_t& steps_left;  // one for each container that is looked at
+  };
+
+  Clearance(const Parts& parts, AskRef ref, Grounds grounds, bool respects_protection);
+
+  // Empty if there is no such set. The set may be empty.
+  std::optional<Claim> find();
+
+ private:
+  [[nodiscard]] bool may_take(ContainerRef ref) const;
+  [[nodiscard]] bool is_within_limits() const;
+  [[nodiscard]] bool has_room_under(QueueIndex queue) const;
+  [[nodiscard]] bool would_take(NodeRef node) const;
+  [[nodiscard]] bool has_room_on(NodeRef node) const;
+
+  void take(ContainerRef ref);
+  void put_back_after(std::size_t kept);
+  bool take_until(QueueIndex queue, auto is_wanted, auto is_enough);
+  bool clear_limits();
+  [[nodiscard]] NodeRef find_ready_node() const;
+  NodeRef clear_node();
+  void spare_the_needless(NodeRef node);
+
+  Parts parts_;
+  AskRef ref_;
+  const Ask& ask_;
+  const Application& application_;
+  const Ledger& ledger_;
+  Grounds grounds_;
+  bool respects_protection_;
+  std::vector<ContainerRef> victims_;
+};
+
+}  // namespace heddle::scheduler::preemption

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <vector>
+
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler::preemption {
+
+// One partition as it would be if the preemptions planned so far had happened.
+class Draft {
+ public:
+  Draft(const Scheduler& scheduler, PoolIndex pool);
+
+  void take(ContainerRef victim);
+  void put_back(ContainerRef victim);
+  void give(const Ask& ask, NodeRef node);
+
+  [[nodiscard]] bool is_taken(ContainerRef container) const { return taken_.contains(container); }
+  [[nodiscard]] const Resources& used(QueueIndex queue) const { return queues_[queue]; }
+  [[nodiscard]] Resources used(MemberRef member) const;
+  [[nodiscard]] Resources used(AppRef application) const;  // in all partitions
+
+  // What would be free there. A reservation that only waits does not count: it gives way.
+  [[nodiscard]] Resources room(NodeRef node) const;
+
+  // The nodes on which containers are being stopped, or would be.
+  [[nodiscard]] const absl::btree_set<NodeRef>& clearing() const { return clearing_; }
+
+ private:
+  void charge(AppRef application, NodeRef node, const Resources& size);
+
+  const Scheduler& scheduler_;
+  const Ledger& ledger_;
+  std::vector<Resources> queues_;
+
+  // These hold the difference from the present.
+  absl::flat_hash_map<MemberRef, Resources> members_;
+  absl::flat_hash_map<AppRef, Resources> applications_;
+  absl::flat_hash_map<NodeRef, Resources> nodes_;
+
+  absl::flat_hash_set<ContainerRef> taken_;
+  absl::btree_set<NodeRef> clearing_;
+};
+
+}  // namespace heddle::scheduler::preemption

@@ -1,0 +1,252 @@
+#include "scheduler/preemption/round.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "scheduler/preemption/clearance.h"
+
+namespace heddle::scheduler::preemption {
+namespace {
+
+// Containers and nodes that one round may look at, so that it holds up the owner for some tens of
+// milliseconds at most.
+constexpr std::int64_t kStepsPerRound = 500'000;
+
+// A leaf with asks in line.
+struct Claimant {
+  QueueIndex leaf = 0;
+  Resources owed;            // what it may take from others to reach
+  std::vector<AskRef> asks;  // in their order
+  bool has_claimed = false;
+};
+
+class Round {
+ public:
+  Round(const Scheduler& scheduler, PoolIndex pool, const Marks& marks, Notes& notes)
+      : scheduler_(scheduler),
+        pool_(pool),
+        ledger_(scheduler.pools()[pool].ledger),
+        settings_(scheduler.plan().preemption),
+        notes_(notes),
+        draft_(scheduler, pool),
+        rules_(scheduler, pool, draft_),
+        candidates_(scheduler, pool, marks, draft_, rules_) {}
+
+  std::vector<Claim> plan(std::vector<Claimant> claimants) {
+    std::ranges::sort(claimants, {}, [this](const Claimant& one) {
+      return std::pair(rules_.load(one.leaf), one.leaf);
+    });
+    for (Claimant& claimant : claimants) {
+      claim_for(claimant, Grounds::kGuarantee);
+    }
+    // A queue that is getting room from others need not take it from its own.
+    for (const Grounds grounds : {Grounds::kBalance, Grounds::kWithinQueue}) {
+      for (Claimant& claimant : claimants) {
+        if (!claimant.has_claimed) {
+          claim_for(claimant, grounds);
+        }
+      }
+    }
+    return std::move(claims_);
+  }
+
+ private:
+  // How much a leaf may claim in one round, as a share of the partition. The last claim may pass
+  // it.
+  [[nodiscard]] double allowance(const Claimant& claimant, Grounds grounds) const {
+    const Account& account = ledger_.account(claimant.leaf);
+    const double used = ledger_.share(draft_.used(claimant.leaf));
+    const double pending = ledger_.share(account.usage.pending);
+    const double guarantee = ledger_.share(account.fair_share);
+    const double pace = settings_.shortfall_per_round.to_double();
+    switch (grounds) {
+      case Grounds::kGuarantee:
+        return pace * std::min(pending, ledger_.share(claimant.owed) - used);
+      case Grounds::kBalance: return settings_.balances ? pace * pending : 0;
+      case Grounds::kWithinQueue:
+        return settings_.within_queues && used >= guarantee * settings_.least_queue_use.to_double()
+                   ? guarantee * settings_.queue_share_per_round.to_double()
+                   : 0;
+    }
+    return 0;
+  }
+
+  void claim_for(Claimant& claimant, Grounds grounds) {
+    const double allowed = allowance(claimant, grounds);
+    Resources claimed;
+    // Between queues, what fails for one ask without special wishes fails for all of its size.
+    std::set<std::pair<decltype(Resources::amounts), MemberRef>> failed;
+    for (const AskRef ref : claimant.asks) {
+      const Ask& ask = scheduler_.asks()[ref];
+      const Application& application = scheduler_.applications()[ask.application];
+      const std::pair kind(ask.size.amounts, application.user.member);
+      while (ledger_.share(claimed) < allowed && has_allowance() && unmet(ref) > 0 &&
+             !failed.contains(kind)) {
+        if (!claim_one(claimant, ref, grounds)) {
+          if (ask.wishes.any_node && application.blacklist.empty()) {
+            failed.insert(kind);
+          }
+          break;
+        }
+        claimed += ask.size;
+        claimant.has_claimed = true;
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_allowance() const {
+    return steps_left_ > 0 && ledger_.share(taken_) < settings_.share_per_round.to_double();
+  }
+
+  [[nodiscard]] std::int64_t unmet(AskRef ref) {
+    const Ask& ask = scheduler_.asks()[ref];
+    const auto won = [this](ReservationRef held) {
+      return scheduler_.reservations()[held].kind == Reservation::Kind::kWon;
+    };
+    const auto [entry, is_new] = met_.try_emplace(ref, 0);
+    entry->second = is_new ? std::ranges::count_if(ask.reservations, won) : entry->second;
+    return ask.wanted - entry->second;
+  }
+
+  bool claim_one(const Claimant& claimant, AskRef ref, Grounds grounds) {
+    const Ask& ask = scheduler_.asks()[ref];
+    const QueueSpec& leaf = scheduler_.plan().queues[claimant.leaf];
+    if (grounds == Grounds::kGuarantee &&
+        ledger_.share(draft_.used(claimant.leaf) + ask.size) > ledger_.share(claimant.owed)) {
+      note(leaf, ask, BeyondGuarantee{leaf.path, claimant.owed});
+      return false;
+    }
+    const Clearance::Parts parts{scheduler_, draft_, rules_, candidates_, steps_left_};
+    std::optional<Claim> claim = Clearance(parts, ref, grounds, true).find();
+    if (!claim) {
+      if (grounds == Grounds::kGuarantee && has_protected_queues_) {
+        note_protection(leaf, ask, Clearance(parts, ref, grounds, false).find());
+      }
+      return false;
+    }
+    // If the room is there now, the ask waits for something that preemption does not change. And
+    // room that is coming free anyway is kept only for a queue that is owed it.
+    const bool is_free_now = scheduler_.nodes().all()[claim->node].fits.contains(*ask.shape);
+    if (claim->victims.empty() && (is_free_now || grounds != Grounds::kGuarantee)) {
+      return false;
+    }
+    for (const ContainerRef victim : claim->victims) {
+      draft_.take(victim);
+      taken_ += scheduler_.containers()[victim].size;
+    }
+    candidates_.prune(claim->victims);
+    draft_.give(ask, claim->node);
+    ++met_[ref];
+    claim->wait = grounds == Grounds::kBalance ? settings_.wait_before_balancing_kill
+                                               : settings_.wait_before_kill;
+    claims_.push_back(*std::move(claim));
+    return true;
+  }
+
+  void note_protection(const QueueSpec& leaf, const Ask& ask, const std::optional<Claim>& denied) {
+    for (const ContainerRef victim : denied ? denied->victims : std::vector<ContainerRef>()) {
+      const AppRef owner = scheduler_.containers()[victim].application;
+      const QueueSpec& donor = scheduler_.plan().queues[scheduler_.applications()[owner].user.leaf];
+      if (donor.preemption.is_protected.value) {
+        note(leaf, ask, OnlyProtectedRoom{donor.path, donor.preemption.is_protected.origin});
+      }
+    }
+  }
+
+  void note(const QueueSpec& leaf, const Ask& ask, PreemptionNote reason) {
+    notes_.try_emplace({pool_, leaf.path, ask.size.amounts}, std::move(reason));
+  }
+
+  const Scheduler& scheduler_;
+  PoolIndex pool_;
+  const Ledger& ledger_;
+  const PreemptionPlan& settings_;
+  Notes& notes_;
+  Draft draft_;
+  Rules rules_;
+  Candidates candidates_;
+  bool has_protected_queues_ = std::ranges::any_of(
+      scheduler_.plan().queues,
+      [](const QueueSpec& queue) { return queue.preemption.is_protected.value; });
+  std::int64_t steps_left_ = kStepsPerRound;
+  Resources taken_;
+  absl::flat_hash_map<AskRef, std::int64_t> met_;
+  std::vector<Claim> claims_;
+};
+
+// A Fair queue is owed its minimum, or its fair share, only once it has gone without for a while.
+Resources owed_when_starved(const QueueSpec& leaf, const Ledger& ledger, QueueIndex index,
+                            const Starvation& before, Instant now, Starvation& after) {
+  const Account& account = ledger.account(index);
+  const QueuePreemption& rules = leaf.preemption;
+  Resources owed;
+  const auto watch = [&](const Resources& line, const Resources& due, std::optional<Instant> since,
+                         std::optional<Duration> timeout) -> std::optional<Instant> {
+    if (ledger.share(account.usage.used) >= ledger.share(line)) {
+      return std::nullopt;
+    }
+    if (timeout && now >= since.value_or(now) + *timeout) {
+      owed = max_each(owed, due);
+    }
+    return since.value_or(now);
+  };
+  const Resources& minimum = account.limits.minimum;
+  after.under_minimum = watch(minimum, minimum, before.under_minimum, rules.minimum_timeout);
+  after.under_fair_share =
+      watch(scale_up(account.fair_share, rules.fair_share_threshold), account.fair_share,
+            before.under_fair_share, rules.fair_share_timeout);
+  return owed;
+}
+
+std::vector<Claimant> find_claimants(const Scheduler& scheduler, PoolIndex pool) {
+  std::map<QueueIndex, std::map<AskRank, AskRef>> in_line;
+  for (const AskRef ref : scheduler.asks().handles()) {
+    const Ask& ask = scheduler.asks()[ref];
+    const Application& application = scheduler.applications()[ask.application];
+    if (ask.pool == pool && !ask.searches.empty()) {
+      in_line[application.user.leaf][{application.rank, ask.key}] = ref;
+    }
+  }
+  std::vector<Claimant> claimants;
+  for (const auto& [leaf, asks] : in_line) {
+    claimants.push_back(
+        {.leaf = leaf, .owed = scheduler.pools()[pool].ledger.account(leaf).fair_share});
+    for (const auto& [rank, ref] : asks) {
+      claimants.back().asks.push_back(ref);
+    }
+  }
+  return claimants;
+}
+
+}  // namespace
+
+std::vector<Claim> plan_round(const Scheduler& scheduler, PoolIndex pool, const Memory& last,
+                              Instant now, Memory& next) {
+  const QueuePlan& plan = scheduler.plan();
+  const Ledger& ledger = scheduler.pools()[pool].ledger;
+  std::vector<Claimant> claimants = find_claimants(scheduler, pool);
+  if (plan.flavour == Flavour::kFair) {
+    for (Claimant& claimant : claimants) {
+      const QueueSpec& leaf = plan.queues[claimant.leaf];
+      const auto before = last.starvations.find(leaf.path);
+      claimant.owed =
+          owed_when_starved(leaf, ledger, claimant.leaf,
+                            before == last.starvations.end() ? Starvation() : before->second, now,
+                            next.starvations[leaf.path]);
+    }
+  }
+  // Gathering the candidates takes time, so it is worth seeing first whether anyone has a claim.
+  std::erase_if(claimants, [&](const Claimant& claimant) {
+    const Resources& used = ledger.account(claimant.leaf).usage.used;
+    return !plan.preemption.balances && !plan.preemption.within_queues &&
+           ledger.share(used) >= ledger.share(claimant.owed);
+  });
+  const double use = ledger.share(ledger.account(kRootQueue).usage.used);
+  if (claimants.empty() || use < plan.preemption.least_cluster_use.to_double()) {
+    return {};
+  }
+  return Round(scheduler, pool, last.marks, next.notes).plan(std::move(claimants));
+}
+
+}  // namespace heddle::scheduler::preemption

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "scheduler/preemption/memory.h"
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler::preemption {
+
+// Plans one partition's preemptions, and changes nothing. It adds to `next` what the next round
+// must know, except for the marks.
+std::vector<Claim> plan_round(const Scheduler& scheduler, PoolIndex pool, const Memory& last,
+                              Instant now, Memory& next);
+
+}  // namespace heddle::scheduler::preemption

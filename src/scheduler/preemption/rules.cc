@@ -1,0 +1,104 @@
+#include "scheduler/preemption/rules.h"
+
+#include <limits>
+
+namespace heddle::scheduler::preemption {
+
+bool is_under(const QueuePlan& plan, QueueIndex queue, QueueIndex ancestor) {
+  for (const QueueIndex above : plan.lineage(queue)) {
+    if (above == ancestor) {
+      return true;
+    }
+  }
+  return false;
+}
+
+double Rules::load(QueueIndex queue, const Resources& more) const {
+  const double used = ledger_.share(draft_.used(queue) + more);
+  const double owed = ledger_.share(ledger_.account(queue).fair_share);
+  if (owed == 0) {
+    return std::numeric_limits<double>::max() * used;
+  }
+  return used / owed;
+}
+
+bool Rules::has_surplus(QueueIndex leaf) const {
+  // The dead band is measured on what the queue really has, so that it does not cut a round short.
+  const Account& account = ledger_.account(leaf);
+  const double band = 1 + scheduler_.plan().preemption.dead_band.to_double();
+  return ledger_.share(account.usage.used) > ledger_.share(account.fair_share) * band &&
+         ledger_.share(draft_.used(leaf)) > ledger_.share(account.fair_share);
+}
+
+bool Rules::is_protected(QueueIndex leaf, Grounds grounds) const {
+  const QueuePreemption& queue = scheduler_.plan().queues[leaf].preemption;
+  return queue.is_protected.value ||
+         (grounds == Grounds::kWithinQueue && queue.is_protected_within);
+}
+
+bool Rules::is_over_user_limit(const Membership& user, const Resources& more) const {
+  const std::optional<Resources> limit = ledger_.user_limit(user);
+  return limit && ledger_.share(draft_.used(user.member) + more) > ledger_.share(*limit);
+}
+
+bool Rules::may_take(const Container& victim, const Ask& ask, Grounds grounds) const {
+  if (grounds == Grounds::kWithinQueue) {
+    return may_take_within(victim, ask);
+  }
+  return victim.is_borrowed || may_take_across(victim, ask, grounds);
+}
+
+bool Rules::may_take_across(const Container& victim, const Ask& ask, Grounds grounds) const {
+  const QueuePlan& plan = scheduler_.plan();
+  const QueueIndex donor = scheduler_.applications()[victim.application].user.leaf;
+  const QueueIndex claimant = scheduler_.applications()[ask.application].user.leaf;
+  if (donor == claimant || !has_surplus(donor)) {
+    return false;
+  }
+  // Each queue that loses by it keeps its share. Those above both lose nothing.
+  QueueIndex losing_branch = donor;
+  for (const QueueIndex queue : plan.lineage(donor)) {
+    if (is_under(plan, claimant, queue)) {
+      break;
+    }
+    if (ledger_.share(draft_.used(queue) - victim.size) <
+        ledger_.share(ledger_.account(queue).fair_share)) {
+      return false;
+    }
+    losing_branch = queue;
+  }
+  if (grounds == Grounds::kGuarantee) {
+    return true;
+  }
+  for (const QueueIndex queue : plan.lineage(claimant)) {
+    if (plan.queues[queue].parent == plan.queues[losing_branch].parent) {
+      return load(queue, ask.size) <= load(losing_branch, victim.size * -1);
+    }
+  }
+  return false;
+}
+
+bool Rules::may_take_within(const Container& victim, const Ask& ask) const {
+  const QueuePlan& plan = scheduler_.plan();
+  const Application& holder = scheduler_.applications()[victim.application];
+  const Application& claimant = scheduler_.applications()[ask.application];
+  if (holder.user.leaf != claimant.user.leaf || victim.is_master) {
+    return false;
+  }
+  const bool is_same_user = holder.user.member == claimant.user.member;
+  if (is_fair(plan.queues[holder.user.leaf].ordering)) {
+    if (is_same_user || plan.flavour == Flavour::kFair) {
+      return victim.application != ask.application &&
+             ledger_.share(draft_.used(ask.application) + ask.size) <=
+                 ledger_.share(draft_.used(victim.application) - victim.size);
+    }
+  } else if (is_same_user ||
+             (plan.preemption.priority_first && holder.spec.priority != claimant.spec.priority)) {
+    return holder.spec.priority < claimant.spec.priority;
+  }
+  const std::optional<Resources> limit = ledger_.user_limit(holder.user);
+  return limit && !is_over_user_limit(claimant.user, ask.size) &&
+         ledger_.share(draft_.used(holder.user.member) - victim.size) >= ledger_.share(*limit);
+}
+
+}  // namespace heddle::scheduler::preemption

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "scheduler/preemption/draft.h"
+
+namespace heddle::scheduler::preemption {
+
+// On what grounds an ask claims room.
+enum class Grounds {
+  kGuarantee,    // its queue has less than it is owed
+  kBalance,      // its queue is less far over its guarantee than another
+  kWithinQueue,  // it has a better right than another application of its queue
+};
+
+// Which containers may be taken for which asks, in the draft as it stands. Each rule leaves the
+// victim with no grounds to claim the room back, so preemption comes to rest.
+class Rules {
+ public:
+  Rules(const Scheduler& scheduler, PoolIndex pool, const Draft& draft)
+      : scheduler_(scheduler), ledger_(scheduler.pools()[pool].ledger), draft_(draft) {}
+
+  // Leaves aside whether the victim's queue is protected.
+  [[nodiscard]] bool may_take(const Container& victim, const Ask& ask, Grounds grounds) const;
+  [[nodiscard]] bool is_protected(QueueIndex leaf, Grounds grounds) const;
+
+  // Whether a queue has enough more than its share for any of it to be wanted back.
+  [[nodiscard]] bool has_surplus(QueueIndex leaf) const;
+
+  // What it would use, as a multiple of its share.
+  [[nodiscard]] double load(QueueIndex queue, const Resources& more = {}) const;
+
+  [[nodiscard]] bool is_over_user_limit(const Membership& user, const Resources& more) const;
+
+ private:
+  [[nodiscard]] bool may_take_across(const Container& victim, const Ask& ask,
+                                     Grounds grounds) const;
+  [[nodiscard]] bool may_take_within(const Container& victim, const Ask& ask) const;
+
+  const Scheduler& scheduler_;
+  const Ledger& ledger_;
+  const Draft& draft_;
+};
+
+// Whether `queue` is `ancestor`, or below it.
+bool is_under(const QueuePlan& plan, QueueIndex queue, QueueIndex ancestor);
+
+}  // namespace heddle::scheduler::preemption

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/fault.h"
+#include "model/queue_plan.h"
+#include "scheduler/refs.h"
+#include "scheduler/refusal.h"
+
+namespace heddle::scheduler {
+
+// One user in one leaf, for as long as the user has applications there.
+struct Member {
+  std::string user;
+  QueueIndex leaf = 0;
+  Ratio weight;
+  std::int64_t applications = 0;
+  std::int64_t admitted = 0;  // those that have been let in to run
+};
+
+// How many applications each queue and user has, and the limits on that.
+class Roster {
+ public:
+  struct Counts {
+    std::int64_t applications = 0;
+    std::int64_t admitted = 0;
+    absl::btree_map<std::string, MemberRef> members;
+
+    bool operator==(const Counts&) const = default;
+  };
+
+  explicit Roster(std::shared_ptr<const QueuePlan> plan)
+      : plan_(std::move(plan)), queues_(plan_->queues.size()) {}
+
+  // Counts one more application of the user, or one fewer.
+  Membership join(QueueIndex leaf, const std::string& user);
+  void leave(MemberRef member);
+  void add_admitted(MemberRef member, std::int64_t count);
+
+  // Whether the leaf takes one more application of this user, and whether one more may run.
+  [[nodiscard]] Outcome<> check_application(QueueIndex leaf, const std::string& user) const;
+  [[nodiscard]] std::optional<ParallelLimitReached> check_parallel(MemberRef member) const;
+
+  // Whether the end of one of the member's applications can let one in elsewhere than in its leaf.
+  [[nodiscard]] bool shares_a_parallel_limit(MemberRef member) const;
+
+  [[nodiscard]] const Counts& of(QueueIndex queue) const { return queues_[queue]; }
+  [[nodiscard]] const Slab<Member>& members() const { return members_; }
+  [[nodiscard]] Membership membership(MemberRef member) const {
+    return {member, members_[member].leaf, members_[member].weight};
+  }
+
+ private:
+  [[nodiscard]] const ParallelLimit& limit_of(const std::string& user) const;
+
+  std::shared_ptr<const QueuePlan> plan_;
+  std::vector<Counts> queues_;
+  Slab<Member> members_;
+  absl::flat_hash_map<std::string, std::int64_t> admitted_by_user_;
+};
+
+}  // namespace heddle::scheduler

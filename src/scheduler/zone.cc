@@ -1,0 +1,80 @@
+#include "scheduler/zone.h"
+
+#include <algorithm>
+
+namespace heddle::scheduler {
+
+std::size_t NodeGroup::add(NodeRef node) {
+  if (vacant_.empty()) {
+    nodes_.push_back(node);
+    return nodes_.size() - 1;
+  }
+  const std::size_t position = vacant_.back();
+  vacant_.pop_back();
+  nodes_[position] = node;
+  return position;
+}
+
+void NodeGroup::remove(std::size_t position) {
+  fits_.set(position, {});
+  vacant_.push_back(position);
+}
+
+Zone::Position Zone::add(NodeRef node, const std::string& rack, const Resources& size,
+                         const Resources& free) {
+  count(size, free, 1);
+  Handle<NodeGroup>& group = racks_by_name_[rack];
+  if (!group) {
+    group = racks_.insert({});
+  }
+  return {.rack = group, .in_ring = ring_.add(node), .in_rack = racks_[group].add(node)};
+}
+
+void Zone::remove(const Position& position, const std::string& rack, const Resources& size,
+                  const Resources& free) {
+  count(size, free, -1);
+  ring_.remove(position.in_ring);
+  racks_[position.rack].remove(position.in_rack);
+  if (racks_[position.rack].size() == 0) {
+    racks_.erase(position.rack);
+    racks_by_name_.erase(rack);
+  }
+}
+
+void Zone::count(const Resources& size, const Resources& free, std::int64_t times) {
+  total_ += size * times;
+  free_ += free * times;
+  if ((sizes_[size.amounts] += times) == 0) {
+    sizes_.erase(size.amounts);
+  }
+}
+
+void Zone::set(const Position& position, const ShapeSet& fits) {
+  ring_.set(position.in_ring, fits);
+  racks_[position.rack].set(position.in_rack, fits);
+}
+
+void Zone::pass(const Position& position) {
+  ring_.pass(position.in_ring);
+  racks_[position.rack].pass(position.in_rack);
+}
+
+const NodeGroup* Zone::rack(const std::string& name) const {
+  const auto found = racks_by_name_.find(name);
+  return found == racks_by_name_.end() ? nullptr : &racks_[found->second];
+}
+
+Resources Zone::largest() const {
+  Resources most;
+  for (const auto& [size, count] : sizes_) {
+    most = max_each(most, {size});
+  }
+  return most;
+}
+
+bool Zone::could_hold(const Resources& size, const Measure& measure) const {
+  return std::ranges::any_of(sizes_,
+                             [&](const auto& kind) { return measure.fits(size, {kind.first}); });
+}
+
+}  // namespace heddle::scheduler
