@@ -21,7 +21,8 @@ namespace {
 class RunningManager final : public Manager {
  public:
   RunningManager(std::unique_ptr<access::Policy> policy, Settings settings,
-                 const std::shared_ptr<const QueuePlan>& plan, Moment start)
+                 const config::Site& site, const std::shared_ptr<const QueuePlan>& plan,
+                 Moment start)
       : policy_(std::move(policy)),
         settings_(std::move(settings)),
         keys_(settings_, start.instant),
@@ -29,9 +30,11 @@ class RunningManager final : public Manager {
                 settings_.cluster.container_expiry},
         owner_(cluster::Cluster(settings_.cluster, plan, start)),
         publisher_(plan),
+        refresher_(owner_, site, plan),
         busy_network_(settings_.network_threads),
         launcher_(owner_, busy_network_, issuer_, settings_.launch),
-        context_{settings_, *policy_, issuer_, owner_, desk_, publisher_, plan->minimum_allocation,
+        context_{settings_, *policy_,   issuer_,    owner_,
+                 desk_,     publisher_, refresher_, plan->minimum_allocation,
                  ""},
         addresses_(settings_.listen) {}
 
@@ -47,7 +50,7 @@ class RunningManager final : public Manager {
 
   [[nodiscard]] const Addresses& addresses() const override { return addresses_; }
 
-  Result<> open(const config::Site& site, std::shared_ptr<const QueuePlan> plan) {
+  Result<> open() {
     owner_.start(std::bind_front(&RunningManager::carry_out, this));
     HEDDLE_TRY(open_web());
 
@@ -61,8 +64,7 @@ class RunningManager final : public Manager {
     HEDDLE_TRY(bind(client_network_, addresses_.client, std::move(client)));
     HEDDLE_TRY(bind(busy_network_, addresses_.scheduler, master_service(context_), master_tokens));
     HEDDLE_TRY(bind(busy_network_, addresses_.resource_tracker, tracker_service(context_)));
-    HEDDLE_TRY(
-        bind(admin_network_, addresses_.admin, admin_service(context_, site, std::move(plan))));
+    HEDDLE_TRY(bind(admin_network_, addresses_.admin, admin_service(context_)));
     for (const auto& server : servers_) {
       server->serve();
     }
@@ -122,6 +124,7 @@ class RunningManager final : public Manager {
   Owner owner_;
   NodeDesk desk_;
   Publisher publisher_;
+  Refresher refresher_;
 
   // Masters and nodes never wait behind a long list, a group look-up or the reading of files.
   rpc::Network busy_network_;
@@ -144,9 +147,9 @@ Result<std::unique_ptr<Manager>> Manager::start(config::Site& site) {
   HEDDLE_TRY(config::approve_start(site, config::Daemon::kManager));
 
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
-  auto manager =
-      std::make_unique<RunningManager>(std::move(policy), std::move(settings), plan, moment_now());
-  HEDDLE_TRY(manager->open(site, plan));
+  auto manager = std::make_unique<RunningManager>(std::move(policy), std::move(settings), site,
+                                                  plan, moment_now());
+  HEDDLE_TRY(manager->open());
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
             version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),

@@ -8,10 +8,10 @@
 
 #include "access/policy.h"
 #include "base/clock.h"
-#include "config/site.h"
 #include "manager/node_desk.h"
 #include "manager/owner.h"
 #include "manager/publisher.h"
+#include "manager/refresher.h"
 #include "manager/reports.h"
 #include "manager/settings.h"
 #include "manager/signer.h"
@@ -28,6 +28,7 @@ struct Context {
   Owner& owner;
   NodeDesk& desk;
   Publisher& publisher;
+  Refresher& refresher;
   Resources minimum_allocation;
   std::string web_address;  // host:port, once that is bound
 
@@ -51,8 +52,7 @@ void add_cluster_queries(rpc::Service& service, const Context& context);
 
 rpc::Service master_service(const Context& context);
 rpc::Service tracker_service(const Context& context);
-rpc::Service admin_service(const Context& context, config::Site site,
-                           std::shared_ptr<const QueuePlan> plan);
+rpc::Service admin_service(const Context& context);
 
 // Answers with the fault, if there is one.
 template <class T>
