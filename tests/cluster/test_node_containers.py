@@ -134,6 +134,17 @@ def test_a_release_and_a_kill_end_containers(cluster, master):
     assert cluster.processes_inside(killed.node.local) == []
 
 
+def test_a_container_that_comes_after_its_applications_end_does_not_run(master):
+    first, late = master.start("true"), master.grant()
+    master.wait(first)
+    master.finish()
+    wait_for("the application's folder to go", lambda: not first.work.parent.exists())
+    master.launch(late, launch_context("sleep 600"))
+    with pytest.raises(RemoteError, match="is not handled by this NodeManager"):
+        master.call(late, "getContainerStatuses", container_id=[late.message.id])
+    assert not late.work.parent.exists()
+
+
 @pytest.mark.parametrize(
     ("command", "exit_status"),
     [("OUTPUT_THREAD_DUMP", 3), ("GRACEFUL_SHUTDOWN", 15), ("FORCEFUL_SHUTDOWN", 137)],

@@ -9,6 +9,9 @@
 namespace heddle::node {
 namespace {
 
+// Far longer than the ten minutes for which a grant is usually good.
+constexpr Duration kMemoryOfFinish = std::chrono::hours(1);
+
 Ending node_is_closing() {
   return {exit_status::kAborted, "Container killed because its node is shutting down."};
 }
@@ -54,8 +57,7 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
     return refuse(FaultKind::kRefused, "Attempt to relaunch the same container with id {}.",
                   to_string(id));
   }
-  const auto known = applications_.find(id.attempt.application);
-  if (is_closing_ || (known != applications_.end() && known->second.is_finishing)) {
+  if (is_closing_ || is_over(id.attempt.application)) {
     // A refusal would count as a failure of the application's own.
     listener_.container_ended(
         final_report(std::move(grant), is_closing_ ? node_is_closing() : application_is_over()));
@@ -215,6 +217,9 @@ void Containers::forget(const ContainerId& id) {
 }
 
 void Containers::finish(const ApplicationId& id) {
+  if (lately_finished_.insert(id).second) {
+    tools_.threads.owner.after(kMemoryOfFinish, [this, id] { lately_finished_.erase(id); });
+  }
   const auto found = applications_.find(id);
   if (found == applications_.end() || std::exchange(found->second.is_finishing, true)) {
     return;
@@ -307,6 +312,11 @@ std::vector<ApplicationId> Containers::applications() const {
     }
   }
   return ids;
+}
+
+bool Containers::is_over(const ApplicationId& id) const {
+  const auto found = applications_.find(id);
+  return found == applications_.end() ? lately_finished_.contains(id) : found->second.is_finishing;
 }
 
 Containers::Application& Containers::application_of(const Container& container) {

@@ -95,6 +95,7 @@ class Containers {
   void end(Container& container, Ending ending);
   void remove_if_done(const ApplicationId& id);
 
+  [[nodiscard]] bool is_over(const ApplicationId& id) const;
   Application& application_of(const Container& container);
 
   Tools tools_;
@@ -106,6 +107,9 @@ class Containers {
 
   // Kept until their tokens expire, which may be after their application has gone.
   absl::btree_set<std::pair<Timestamp, ContainerId>> used_grants_;
+
+  // A container that came after its application's end would leave files that nobody asks to remove.
+  absl::btree_set<ApplicationId> lately_finished_;
 
   bool is_closing_ = false;
   std::move_only_function<void()> closed_;

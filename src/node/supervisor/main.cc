@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -26,8 +27,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-// A process can fork between being found and being killed, so killing takes rounds.
-constexpr milliseconds kKillRound{20};
+// A process can fork between being found and being killed, so killing takes rounds. They slow down,
+// because one that is stuck in the kernel may take any time to die.
+constexpr milliseconds kFirstKillRound{10};
+constexpr milliseconds kLongestKillRound{1000};
 
 [[noreturn]] void give_up(const char* action, const char* subject) {
   std::fprintf(stderr, "%s: cannot %s %s: %s\n", kProgramName, action, subject,
@@ -100,7 +103,8 @@ class Tree {
         // One call for the group cannot be outrun by forking.
         signal_group(SIGKILL);
         signal_all(SIGKILL);
-        kill_at_ = Clock::now() + kKillRound;
+        kill_at_ = Clock::now() + kill_round_;
+        kill_round_ = std::min(kill_round_ * 2, kLongestKillRound);
       }
       take_signal();
     }
@@ -152,6 +156,7 @@ class Tree {
 
   pid_t program_;
   milliseconds grace_;
+  milliseconds kill_round_ = kFirstKillRound;
   bool stop_asked_ = false;
   std::optional<int> exit_code_;
   std::optional<Clock::time_point> kill_at_;
