@@ -22,7 +22,8 @@ class Budget {
   }
 
   Result<> spend_entries(std::int64_t entries) {
-    if ((entries_ += entries) > most_entries_) {
+    entries_ += entries;
+    if (entries_ > most_entries_) {
       return fail("it has more than {} entries, the limit of {}", most_entries_, kMostEntriesKey);
     }
     return {};

@@ -162,15 +162,25 @@ Result<std::int64_t> localize(std::span<char*> words) try {
   return fail("{}: {}", error.path1().string(), error.code().message());
 }
 
+[[noreturn]] void report_and_exit(const char* report, int exit_code) {
+  std::puts(report);
+  std::fflush(stdout);
+  // A leak checker, where one is built in, cannot attach to this process at exit.
+  _exit(exit_code);
+}
+
 }  // namespace
 }  // namespace heddle::node::localizer
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
+  using namespace heddle::node::localizer;
   // For the names of entries.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  const auto bytes = heddle::node::localizer::localize({arguments, arguments + count});
-  std::puts(bytes ? std::to_string(*bytes).c_str() : bytes.error().message.c_str());
-  // A leak checker, where one is built in, cannot attach to this process at exit.
-  std::fflush(stdout);
-  _exit(bytes ? 0 : 1);
+  const auto bytes = localize({arguments, arguments + count});
+  if (!bytes) {
+    report_and_exit(bytes.error().message.c_str(), 1);
+  }
+  report_and_exit(std::to_string(*bytes).c_str(), 0);
+} catch (const std::exception& error) {
+  heddle::node::localizer::report_and_exit(error.what(), 1);
 }
