@@ -5,7 +5,10 @@ namespace heddle {
 QueueNames::QueueNames(const QueuePlan& plan) {
   for (std::size_t index = 0; index < plan.queues.size(); ++index) {
     const auto [entry, is_first] = indexes_.try_emplace(plan.queues[index].name, index);
-    if (!is_first) {
+    // Or any user could spoil a name that others rely on, by having a queue made.
+    const bool yields = plan.queues[index].is_on_demand && entry->second &&
+                        !plan.queues[*entry->second].is_on_demand;
+    if (!is_first && !yields) {
       entry->second = std::nullopt;
     }
   }

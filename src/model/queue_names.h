@@ -10,7 +10,8 @@
 
 namespace heddle {
 
-// Finds a plan's queues by their full paths, or by a last name that no other queue has.
+// Finds a plan's queues by their full paths, or by a last name that no other queue has. A queue
+// that came on demand leaves such a name to one that is configured.
 class QueueNames {
  public:
   explicit QueueNames(const QueuePlan& plan);

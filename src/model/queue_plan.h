@@ -12,6 +12,7 @@
 #include "model/acl.h"
 #include "model/capacity.h"
 #include "model/origin.h"
+#include "model/placement_plan.h"
 #include "model/preemption_plan.h"
 #include "model/ratio.h"
 #include "model/resources.h"
@@ -63,8 +64,10 @@ struct QueueSpec {
   std::string path;                   // "root.batch.etl"
   std::optional<std::size_t> parent;  // an index into QueuePlan::queues; empty for the root
   std::vector<std::size_t> children;
-  bool is_empty_parent = false;  // its children come on demand, and it has none now
-  bool is_on_demand = false;     // it was made for an application, and is in no file
+  bool is_empty_parent = false;        // its children come on demand, and it has none now
+  bool is_on_demand = false;           // it was made for an application, and is in no file
+  std::optional<std::size_t> nursery;  // an index into QueuePlan::nurseries, if it makes children
+  std::optional<Duration> idle_lifetime;  // for one that is on demand; empty if it stays
 
   PartitionSpec unlabelled;
   std::map<std::string, PartitionSpec> labelled;
@@ -110,6 +113,21 @@ struct QueueSpec {
   bool operator==(const QueueSpec&) const = default;
 };
 
+// How a parent makes children on demand.
+struct Nursery {
+  // What each child is like, by its name. The empty name stands for all others. There are no
+  // `parents` where a child could have no children of its own.
+  std::map<std::string, QueueSpec> leaves;
+  std::map<std::string, QueueSpec> parents;
+  std::optional<Sourced<std::int64_t>> maximum_children;
+
+  // A managed parent guarantees its leaves their capacity only as far as its own goes: this many
+  // of them, in each partition.
+  std::map<std::string, std::int64_t> guaranteed_leaves;
+
+  bool operator==(const Nursery&) const = default;
+};
+
 // How long a request that names hosts or racks waits for them. YARN counts the heartbeats that a
 // request lets pass. We place without heartbeats, and wait as long as that many would take.
 struct LocalityDelay {
@@ -143,12 +161,17 @@ struct QueuePlan {
   ResourceTypes resource_types;
   Calculator calculator = Calculator::kMemoryOnly;
   Resources minimum_allocation = Resources::of(1024, 1);
+  std::optional<Resources> allocation_step;  // sizes are multiples of it, or else of the minimum
   Sourced<std::int64_t> maximum_applications{10'000};  // in the whole cluster
   std::int32_t maximum_priority = 0;
   LocalityDelay locality_delay;
   Flavour flavour = Flavour::kCapacity;
   PreemptionPlan preemption;
   bool masters_borrow = false;  // am.allow-non-exclusive-allocation
+
+  PlacementPlan placement;
+  std::vector<Nursery> nurseries;
+  std::vector<std::string> allocation_files;  // those that a Fair plan was read from
 
   // Over all queues.
   ParallelLimit parallel_per_user;

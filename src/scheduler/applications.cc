@@ -13,10 +13,11 @@ Result<> check_succession(const QueuePlan& plan, const Roster& roster, const Que
                           const QueueNames& names) {
   std::vector<std::string> obstacles;
   if (next.calculator != plan.calculator || next.resource_types != plan.resource_types ||
-      next.minimum_allocation != plan.minimum_allocation || next.flavour != plan.flavour) {
+      next.minimum_allocation != plan.minimum_allocation ||
+      next.allocation_step != plan.allocation_step || next.flavour != plan.flavour) {
     obstacles.emplace_back(
-        "the scheduler, its resource calculator, the resource types and the minimum allocation "
-        "change only with a restart");
+        "the scheduler, its resource calculator, the resource types, and the minimum allocation "
+        "and its increment change only with a restart");
   }
   for (QueueIndex index = 0; index < plan.queues.size(); ++index) {
     const QueueSpec& queue = plan.queues[index];

@@ -23,7 +23,8 @@ Resources scale(Resources amounts, Ratio ratio, std::int64_t rounding) {
 Measure::Measure(const QueuePlan& plan)
     : calculator_(plan.calculator),
       counted_types_(plan.calculator == Calculator::kDominant ? plan.resource_types.size() : 1),
-      minimum_(plan.minimum_allocation) {}
+      minimum_(plan.minimum_allocation),
+      step_(plan.allocation_step.value_or(minimum_)) {}
 
 std::size_t Measure::dominant_type(const Resources& part, const Resources& whole) const {
   std::size_t dominant = kMemory;
@@ -45,14 +46,14 @@ double Measure::share(const Resources& part, const Resources& whole) const {
 
 Resources Measure::round_up(Resources amounts) const {
   for (std::size_t type = 0; type < counted_types_; ++type) {
-    amounts[type] += std::max(minimum_[type] - 1, 0L);
+    amounts[type] += std::max(step_[type] - 1, 0L);
   }
   return round_down(amounts);
 }
 
 Resources Measure::round_down(Resources amounts) const {
   for (std::size_t type = 0; type < counted_types_; ++type) {
-    amounts[type] -= amounts[type] % std::max(minimum_[type], 1L);
+    amounts[type] -= amounts[type] % std::max(step_[type], 1L);
   }
   return amounts;
 }

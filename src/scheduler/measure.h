@@ -41,7 +41,7 @@ class Measure {
   [[nodiscard]] std::size_t dominant_type(const Resources& part, const Resources& whole) const;
   [[nodiscard]] double share(const Resources& part, const Resources& whole) const;
 
-  // To multiples of the minimum allocation.
+  // To multiples of the allocation step.
   [[nodiscard]] Resources round_up(Resources amounts) const;
   [[nodiscard]] Resources round_down(Resources amounts) const;
 
@@ -53,6 +53,7 @@ class Measure {
   Calculator calculator_;
   std::size_t counted_types_;
   Resources minimum_;
+  Resources step_;
 };
 
 // Each amount times a ratio.
