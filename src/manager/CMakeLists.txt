@@ -1,1 +1,1 @@
-heddle_room(manager ROOMS model config access scheduler cluster view rpc protocol web)
+heddle_room(manager ROOMS model config access scheduler cluster view rpc protocol store web)

@@ -58,13 +58,16 @@ class RunningManager final : public Manager {
     add_client_commands(client, context_);
     add_application_queries(client, context_);
     add_cluster_queries(client, context_);
+    add_label_queries(client, context_);
+    rpc::Service admin = admin_service(context_);
+    HEDDLE_TRY(add_label_commands(admin, context_));
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());
     };
     HEDDLE_TRY(bind(client_network_, addresses_.client, std::move(client)));
     HEDDLE_TRY(bind(busy_network_, addresses_.scheduler, master_service(context_), master_tokens));
     HEDDLE_TRY(bind(busy_network_, addresses_.resource_tracker, tracker_service(context_)));
-    HEDDLE_TRY(bind(admin_network_, addresses_.admin, admin_service(context_)));
+    HEDDLE_TRY(bind(admin_network_, addresses_.admin, std::move(admin)));
     for (const auto& server : servers_) {
       server->serve();
     }

@@ -219,13 +219,19 @@ Outcome<cluster::MasterFarewell> read_farewell(
                                  request.diagnostics(), request.tracking_url()};
 }
 
-Outcome<cluster::NodeRegistration> read_registration(
-    const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types) {
-  const NodeId id = protocol::read(request.node_id());
-  if (!is_host(id.host) || !is_port(id.port) || !is_port(request.http_port())) {
+Outcome<> check_node_id(const NodeId& id) {
+  if (!is_host(id.host) || !is_port(id.port)) {
     return refuse(FaultKind::kRefused, "{} is not a host and a port",
                   keep_tail(to_string(id), kMaxHostBytes));
   }
+  return {};
+}
+
+Outcome<cluster::NodeRegistration> read_registration(
+    const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types) {
+  const NodeId id = protocol::read(request.node_id());
+  HEDDLE_TRY(check_node_id(id));
+  HEDDLE_TRY(check_node_id({id.host, request.http_port()}));
   cluster::NodeRegistration read{.id = id,
                                  .http_port = request.http_port(),
                                  .rack = std::string(kDefaultRack),

@@ -30,6 +30,7 @@ Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& re
 Outcome<cluster::MasterFarewell> read_farewell(
     const proto::FinishApplicationMasterRequest& request);
 
+Outcome<> check_node_id(const NodeId& id);
 Outcome<cluster::NodeRegistration> read_registration(
     const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types);
 cluster::Health read_health(const proto::NodeStatus& status);

@@ -45,10 +45,14 @@ struct Context {
   }
 };
 
-// The client protocol has three parts.
+// The parts of the client protocol.
 void add_client_commands(rpc::Service& service, const Context& context);
 void add_application_queries(rpc::Service& service, const Context& context);
 void add_cluster_queries(rpc::Service& service, const Context& context);
+void add_label_queries(rpc::Service& service, const Context& context);
+
+// A part of the administration protocol. It opens the label store.
+Result<> add_label_commands(rpc::Service& service, const Context& context);
 
 rpc::Service master_service(const Context& context);
 rpc::Service tracker_service(const Context& context);

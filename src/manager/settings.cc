@@ -89,6 +89,9 @@ Settings read_settings(config::Site& site, const access::Policy& policy) {
                 .web = web::read_settings(site)};
   read.web.known_hosts.push_back(read.web_host);
 
+  read.labels = read_label_settings(site, policy.daemon().name);
+  read.cluster.labels_enabled = read.labels.is_enabled;
+
   read.submissions.tags = site.integer(manager_key("application.max-tags"), 10);
   read.submissions.tag_bytes = site.integer(manager_key("application.max-tag.length"), 100);
   read.submissions.lowers_tags =

@@ -6,6 +6,7 @@
 #include "access/policy.h"
 #include "cluster/settings.h"
 #include "config/site.h"
+#include "manager/label_settings.h"
 #include "manager/manager.h"
 #include "protocol/key_ring.h"
 #include "rpc/server.h"
@@ -29,6 +30,7 @@ struct Settings {
   Addresses listen;
   std::string web_host;  // by which others reach the web port
   cluster::Settings cluster;
+  LabelSettings labels;
   SubmissionRules submissions;
   LaunchPatience launch;
   Duration heartbeat_interval;

@@ -40,6 +40,7 @@ void Signer::write_container(const cluster::Grant& grant, proto::Container& out)
   protocol::write(grant.size, issuer_.types, *out.mutable_resource());
   out.mutable_priority()->set_priority(grant.key.priority);
   out.set_allocation_request_id(grant.key.request_id);
+  out.set_version(grant.version);
   protocol::write_container_token(
       {.id = id,
        .node_address = grant.node->rpc_address,
@@ -48,6 +49,7 @@ void Signer::write_container(const cluster::Grant& grant, proto::Container& out)
        .priority = grant.key.priority,
        .allocation_request_id = grant.key.request_id,
        .is_master = grant.is_master,
+       .version = grant.version,
        .created = granted_,
        .expires = granted_ + issuer_.container_expiry,
        .manager_id = issuer_.manager_id,

@@ -20,6 +20,8 @@ class MoveApplicationAcrossQueuesRequest;
 class MoveApplicationAcrossQueuesResponse;
 class UpdateApplicationPriorityRequest;
 class UpdateApplicationPriorityResponse;
+class UpdateApplicationTimeoutsRequest;
+class UpdateApplicationTimeoutsResponse;
 class GetApplicationReportRequest;
 class GetApplicationReportResponse;
 class GetApplicationsRequest;
@@ -38,6 +40,10 @@ class GetClusterNodesRequest;
 class GetClusterNodesResponse;
 class GetClusterNodeLabelsRequest;
 class GetClusterNodeLabelsResponse;
+class GetNodesToLabelsRequest;
+class GetNodesToLabelsResponse;
+class GetLabelsToNodesRequest;
+class GetLabelsToNodesResponse;
 class GetQueueInfoRequest;
 class GetQueueInfoResponse;
 class GetQueueUserAclsInfoRequest;
@@ -58,6 +64,8 @@ class StopContainersRequest;
 class StopContainersResponse;
 class GetContainerStatusesRequest;
 class GetContainerStatusesResponse;
+class ContainerUpdateRequest;
+class ContainerUpdateResponse;
 class RegisterNodeManagerRequest;
 class RegisterNodeManagerResponse;
 class NodeHeartbeatRequest;
@@ -66,6 +74,16 @@ class UnRegisterNodeManagerRequest;
 class UnRegisterNodeManagerResponse;
 class RefreshQueuesRequest;
 class RefreshQueuesResponse;
+class AddToClusterNodeLabelsRequest;
+class AddToClusterNodeLabelsResponse;
+class RemoveFromClusterNodeLabelsRequest;
+class RemoveFromClusterNodeLabelsResponse;
+class ReplaceLabelsOnNodeRequest;
+class ReplaceLabelsOnNodeResponse;
+class GetGroupsForUserRequest;
+class GetGroupsForUserResponse;
+class RefreshUserToGroupsMappingsRequest;
+class RefreshUserToGroupsMappingsResponse;
 
 }  // namespace heddle::proto
 
@@ -89,6 +107,9 @@ inline constexpr rpc::Method<proto::MoveApplicationAcrossQueuesRequest,
 inline constexpr rpc::Method<proto::UpdateApplicationPriorityRequest,
                              proto::UpdateApplicationPriorityResponse>
     kUpdateApplicationPriority{"updateApplicationPriority"};
+inline constexpr rpc::Method<proto::UpdateApplicationTimeoutsRequest,
+                             proto::UpdateApplicationTimeoutsResponse>
+    kUpdateApplicationTimeouts{"updateApplicationTimeouts"};
 inline constexpr rpc::Method<proto::GetApplicationReportRequest,
                              proto::GetApplicationReportResponse>
     kGetApplicationReport{"getApplicationReport"};
@@ -111,6 +132,10 @@ inline constexpr rpc::Method<proto::GetClusterNodesRequest, proto::GetClusterNod
 inline constexpr rpc::Method<proto::GetClusterNodeLabelsRequest,
                              proto::GetClusterNodeLabelsResponse>
     kGetClusterNodeLabels{"getClusterNodeLabels"};
+inline constexpr rpc::Method<proto::GetNodesToLabelsRequest, proto::GetNodesToLabelsResponse>
+    kGetNodeToLabels{"getNodeToLabels"};
+inline constexpr rpc::Method<proto::GetLabelsToNodesRequest, proto::GetLabelsToNodesResponse>
+    kGetLabelsToNodes{"getLabelsToNodes"};
 inline constexpr rpc::Method<proto::GetQueueInfoRequest, proto::GetQueueInfoResponse> kGetQueueInfo{
     "getQueueInfo"};
 inline constexpr rpc::Method<proto::GetQueueUserAclsInfoRequest,
@@ -143,6 +168,11 @@ inline constexpr rpc::Method<proto::StopContainersRequest, proto::StopContainers
 inline constexpr rpc::Method<proto::GetContainerStatusesRequest,
                              proto::GetContainerStatusesResponse>
     kGetContainerStatuses{"getContainerStatuses"};
+inline constexpr rpc::Method<proto::ContainerUpdateRequest, proto::ContainerUpdateResponse>
+    kUpdateContainer{"updateContainer"};
+// An older name. Its messages are the same on the wire.
+inline constexpr rpc::Method<proto::ContainerUpdateRequest, proto::ContainerUpdateResponse>
+    kIncreaseContainersResource{"increaseContainersResource"};
 
 // tracker.proto
 inline constexpr std::string_view kTrackerProtocol =
@@ -160,5 +190,18 @@ inline constexpr std::string_view kAdminProtocol =
     "org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB";
 inline constexpr rpc::Method<proto::RefreshQueuesRequest, proto::RefreshQueuesResponse>
     kRefreshQueues{"refreshQueues"};
+inline constexpr rpc::Method<proto::AddToClusterNodeLabelsRequest,
+                             proto::AddToClusterNodeLabelsResponse>
+    kAddToClusterNodeLabels{"addToClusterNodeLabels"};
+inline constexpr rpc::Method<proto::RemoveFromClusterNodeLabelsRequest,
+                             proto::RemoveFromClusterNodeLabelsResponse>
+    kRemoveFromClusterNodeLabels{"removeFromClusterNodeLabels"};
+inline constexpr rpc::Method<proto::ReplaceLabelsOnNodeRequest, proto::ReplaceLabelsOnNodeResponse>
+    kReplaceLabelsOnNodes{"replaceLabelsOnNodes"};
+inline constexpr rpc::Method<proto::GetGroupsForUserRequest, proto::GetGroupsForUserResponse>
+    kGetGroupsForUser{"getGroupsForUser"};
+inline constexpr rpc::Method<proto::RefreshUserToGroupsMappingsRequest,
+                             proto::RefreshUserToGroupsMappingsResponse>
+    kRefreshUserToGroupsMappings{"refreshUserToGroupsMappings"};
 
 }  // namespace heddle::protocol

@@ -56,7 +56,7 @@ void write_container_token(const ContainerGrant& grant, const ResourceTypes& typ
   identifier.mutable_node_label_expression()->assign(grant.label);
   identifier.set_container_type(grant.is_master ? proto::APPLICATION_MASTER : proto::TASK);
   identifier.set_execution_type(proto::GUARANTEED);
-  identifier.set_version(0);
+  identifier.set_version(grant.version);
   identifier.set_allocation_request_id(grant.allocation_request_id);
   seal_token(identifier, kContainerTokenKind, grant.node_address, key, out);
 }

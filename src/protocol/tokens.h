@@ -30,6 +30,7 @@ struct ContainerGrant {
   std::int32_t priority = 0;
   std::int64_t allocation_request_id = -1;
   bool is_master = false;
+  std::int32_t version = 0;  // one more for each change of size
   Timestamp created;
   Timestamp expires;            // if it has not been started by then
   std::int64_t manager_id = 0;  // the rm_identifier that nodes got when they registered

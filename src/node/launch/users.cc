@@ -3,6 +3,7 @@
 #include <grp.h>
 
 #include "access/accounts.h"
+#include "base/trusted_folder.h"
 
 namespace heddle::node {
 namespace {

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/trusted_folder.h"
+
 namespace heddle::node {
 namespace {
 
@@ -14,30 +16,6 @@ constexpr int kDeepestRemoval = 32;
 
 // A folder can fill while it is emptied: with lifted folders, or by a process that is just dying.
 constexpr int kMostRemovalPasses = 10'000;
-
-Result<> establish_one(const Path& path) {
-  struct stat entry{};
-  if (lstat(path.c_str(), &entry) != 0 && mkdir(path.c_str(), 0755) == 0) {
-    chmod(path.c_str(), 0755);
-  }
-  const int cause = errno;
-  if (lstat(path.c_str(), &entry) != 0) {
-    return fail_errno("cannot make " + path.string(), cause);
-  }
-  if (entry.st_uid >= kFirstOrdinaryUid && entry.st_uid != geteuid()) {
-    return fail("{} belongs to uid {}, which could replace the node's files; choose another folder",
-                path.string(), entry.st_uid);
-  }
-  if (S_ISLNK(entry.st_mode)) {
-    std::error_code error;
-    const Path target = std::filesystem::canonical(path, error);
-    if (error) {
-      return fail_errno("cannot follow " + path.string(), error.value());
-    }
-    HEDDLE_TRY(Folder::establish(target));
-  }
-  return {};
-}
 
 }  // namespace
 
@@ -72,16 +50,7 @@ Result<std::string> read_at(const UniqueFd& file, std::int64_t offset, std::size
 }
 
 Result<Folder> Folder::establish(const Path& path) {
-  Path so_far;
-  for (const Path& part : path) {
-    so_far /= part;
-    HEDDLE_TRY(establish_one(so_far));
-  }
-  UniqueFd fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!fd) {
-    return fail_errno("cannot open " + path.string());
-  }
-  return Folder(std::move(fd), path);
+  return Folder(HEDDLE_TRY(open_trusted_folder(path)), path);
 }
 
 std::unexpected<Error> Folder::failure(std::string_view verb, const std::string& name) const {

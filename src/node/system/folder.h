@@ -30,8 +30,7 @@ Result<std::string> read_at(const UniqueFd& file, std::int64_t offset, std::size
 // renames or plants cannot lead them elsewhere. They use the calling thread's rights.
 class Folder {
  public:
-  // For a path that the site chose. It makes what is missing, and refuses a path of which an
-  // ordinary account other than ours owns any part: that account could swap it for another.
+  // For a path that the site chose: see open_trusted_folder().
   static Result<Folder> establish(const Path& path);
 
   [[nodiscard]] const Path& path() const { return path_; }

@@ -10,9 +10,6 @@
 // The node's small programs share this file, so it needs no library.
 namespace heddle::node {
 
-// Accounts below this belong to the system, as `yarn` does.
-inline constexpr uid_t kFirstOrdinaryUid = 1000;
-
 // The ids that decide what a process may do.
 struct Identity {
   uid_t uid = 0;
