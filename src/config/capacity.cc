@@ -1,137 +1,148 @@
 #include "config/capacity.h"
 
-#include <cstdlib>
+#include <algorithm>
 
-#include "base/text.h"
-#include "config/queue_keys.h"
+#include "config/forms.h"
 
 namespace heddle::config {
 namespace {
 
-constexpr Ratio kSumTolerance{500'000};  // 0.05%, as in Hadoop
-constexpr Ratio kNoMaximum = Ratio::percent(-1);
-
-Result<Ratio> parse_percentage(std::string_view text) {
-  if (text.starts_with('[')) {
-    return fail("\"{}\": Heddle does not take absolute capacities yet; write a percentage", text);
+// The labels for which the queue has settings of its own.
+std::set<std::string> configured_labels(const QueueKeys& keys) {
+  Site& site = keys.site();
+  std::set<std::string> labels;
+  for (const char* setting :
+       {".capacity", ".maximum-capacity", ".max-capacity", ".maximum-am-resource-percent"}) {
+    labels.merge(keys.names("accessible-node-labels.", setting));
   }
-  if (to_lower(text).ends_with('w') && parse_ratio(text.substr(0, text.size() - 1))) {
-    return fail("\"{}\": Heddle does not take weights yet; write a percentage", text);
-  }
-  if (text.ends_with('%')) {
-    text.remove_suffix(1);
-  }
-  return Ratio{HEDDLE_TRY(parse_ratio(text)).billionths / 100};
+  // Old versions of Ambari wrote -1 for a label "default", which no cluster has.
+  std::erase_if(labels, [&](const std::string& label) {
+    const std::string key = keys(label_prefix(label) + "capacity");
+    if (parse_ratio(site.text(key, "")).value_or(Ratio{}) != Ratio::whole(-1)) {
+      return false;
+    }
+    site.warn(key, "this is ignored: -1 is not a capacity. The line can be removed");
+    return !site.is_set(keys(label_prefix(label) + "maximum-am-resource-percent")) &&
+           site.text(keys(label_prefix(label) + "maximum-capacity"), "-1") == "-1" &&
+           !site.is_set(keys(label_prefix(label) + "max-capacity"));
+  });
+  return labels;
 }
 
-// Empty if the value is bad.
-std::optional<Ratio> read_percentage(Site& site, const std::string& key, Ratio fallback) {
+Sourced<Capacity> read_capacity(const QueueKeys& keys, const QueuePlan& plan,
+                                const std::string& label, const Capacity& fallback) {
+  Site& site = keys.site();
+  const std::string key = keys(label_prefix(label) + "capacity");
   const auto text = site.text(key);
-  const Result<Ratio> share = text ? parse_percentage(*text) : fallback;
-  if (!share) {
-    site.reject(key, share.error().message);
-    return std::nullopt;
+  if (!text || (!label.empty() && parse_ratio(*text).value_or(Ratio{}) == Ratio::whole(-1))) {
+    return {fallback, {.key = key}};
   }
-  return *share;
+  const auto parsed = parse_capacity(*text, plan.resource_types);
+  if (!parsed) {
+    site.reject(key, parsed.error().message);
+  } else if (plan.is_legacy_mode && text->starts_with('[') &&
+             !parsed->is_all(Quota::Form::kAmount)) {
+    site.reject(key, fmt::format("for percentages or weights in a vector, {}", kLegacyHint));
+  }
+  return {parsed.value_or(fallback), site.origin(key)};
 }
 
-// False if the value is bad.
-bool read_capacity(Site& site, QueueSpec& queue, Ratio fallback) {
-  const std::string key = queue_key(queue, "capacity");
-  const auto share = read_percentage(site, key, fallback);
-  // A stand-in for a bad value must not make the queue's children look wrong.
-  queue.unlabelled.capacity = {Capacity::share(share.value_or(Ratio::whole())), site.origin(key)};
-  if (share && (*share < Ratio{} || *share > Ratio::whole())) {
-    site.reject(key, fmt::format("{} is not between 0 and 100%", to_percent_string(*share)));
-    return false;
-  }
-  return share.has_value();
-}
-
-void read_maximum_capacity(Site& site, QueueSpec& queue) {
-  const std::string key = queue_key(queue, "maximum-capacity");
-  const Ratio share = read_percentage(site, key, kNoMaximum).value_or(kNoMaximum);
-  queue.unlabelled.maximum.origin = site.origin(key);
-  if (share > Ratio::whole()) {
-    site.warn(key, "more than 100% counts as 100%");
-  } else if (share >= Ratio{}) {
-    queue.unlabelled.maximum.value = Capacity::share(share);
-  } else if (share != kNoMaximum) {
-    site.reject(key, fmt::format("{} is not between 0 and 100%, or -1", to_percent_string(share)));
+// Hadoop gives zeros, and resources that are left out, meanings of their own in the forms it has.
+void follow_hadoop(Site& site, const std::string& key, const QueuePlan& plan,
+                   const Capacity& capacity, Capacity& maximum) {
+  const std::string text = site.text(key, "");
+  const bool is_vector = text.starts_with('[');
+  const auto is_zero = [](const Quota& quota) {
+    return quota.amount == 0 && quota.ratio == Ratio{};
+  };
+  const Quota unlimited{.ratio = Ratio::whole()};
+  if (!plan.is_legacy_mode) {
+    if ((is_vector || parse_ratio(text)) && std::ranges::any_of(maximum.quotas, is_zero)) {
+      site.warn(key, "outside legacy-queue-mode, 0 is the parent's maximum; for none, write 0%");
+      std::ranges::replace_if(maximum.quotas, is_zero, unlimited);
+    }
+  } else if (is_vector && is_zero(maximum.quotas[kMemory])) {
+    site.warn(key, "a vector with no memory sets no maximum; for none, write 0%");
+    maximum = Capacity::share(Ratio::whole());
+  } else if (is_vector && !text.contains('%') && capacity.is_all(Quota::Form::kAmount)) {
+    std::ranges::replace(maximum.quotas.begin() + kVcores + 1, maximum.quotas.end(), unlimited,
+                         Quota{.form = Quota::Form::kAmount});
   }
 }
 
-void read_root_capacities(Site& site, QueueSpec& root) {
-  for (const char* setting : {"capacity", "maximum-capacity"}) {
-    const std::string key = queue_key(root, setting);
-    const Ratio share = parse_percentage(site.text(key, "100")).value_or(Ratio{});
-    if (share != Ratio::whole() && share != kNoMaximum) {
+std::string maximum_key(const QueueKeys& keys, const std::string& label) {
+  Site& site = keys.site();
+  std::string key = keys(label_prefix(label) + "maximum-capacity");
+  std::string alias = keys(label_prefix(label) + "max-capacity");
+  const auto text = site.text(key);
+  const auto alias_text = site.text(alias);
+  if (text && alias_text && text != alias_text) {
+    site.warn(alias, "this is ignored, because maximum-capacity is set too");
+  }
+  return alias_text && !text ? alias : key;
+}
+
+Sourced<Capacity> read_maximum(const QueueKeys& keys, const QueuePlan& plan,
+                               const std::string& label, const Capacity& capacity) {
+  Site& site = keys.site();
+  const std::string key = maximum_key(keys, label);
+  auto parsed = parse_maximum(site.text(key, "100"), plan.resource_types);
+  if (!parsed) {
+    site.reject(key, parsed.error().message);
+    return {Capacity::share(Ratio::whole()), site.origin(key)};
+  }
+  for (Quota& quota : parsed->quotas) {
+    if (quota.ratio > Ratio::whole()) {
+      site.warn(key, "more than 100% counts as 100%");
+      quota.ratio = Ratio::whole();
+    }
+  }
+  follow_hadoop(site, key, plan, capacity, *parsed);
+  return {std::move(*parsed), site.origin(key)};
+}
+
+PartitionSpec read_partition(const QueueKeys& keys, const QueuePlan& plan, const std::string& label,
+                             const Capacity& fallback) {
+  PartitionSpec partition{.capacity = read_capacity(keys, plan, label, fallback)};
+  partition.maximum = read_maximum(keys, plan, label, partition.capacity.value);
+  return partition;
+}
+
+PartitionSpec read_root_partition(const QueueKeys& keys, const QueuePlan& plan,
+                                  const std::string& label) {
+  Site& site = keys.site();
+  const Capacity whole = Capacity::share(Ratio::whole());
+  const std::string capacity = keys(label_prefix(label) + "capacity");
+  const std::string maximum = maximum_key(keys, label);
+  for (const std::string& key : {capacity, maximum}) {
+    const std::string text = site.text(key, "100");
+    const auto parsed = parse_maximum(text, plan.resource_types);
+    if (!text.ends_with('w') && (!parsed || parsed->quotas != whole.quotas)) {
       site.warn(key, "this is ignored: the root always has the whole cluster");
     }
   }
-  root.unlabelled.capacity.value = Capacity::share(Ratio::whole());
-  root.unlabelled.capacity.origin = site.origin(queue_key(root, "capacity"));
-  root.unlabelled.maximum.origin = site.origin(queue_key(root, "maximum-capacity"));
-}
-
-std::string list_capacities(const QueuePlan& plan, const QueueSpec& parent) {
-  constexpr std::size_t kMostListed = 12;
-  std::string text;
-  for (std::size_t count = 0; const std::size_t child : parent.children) {
-    if (++count > kMostListed) {
-      return text + ", ...";
-    }
-    const QueueSpec& queue = plan.queues[child];
-    text += fmt::format("{}{} {}", count > 1 ? ", " : "", queue.name,
-                        to_percent_string(queue.unlabelled.capacity.value.quotas[kMemory].ratio));
-  }
-  return text;
-}
-
-// Children add up to 100%, or to nothing under a parent that has nothing.
-void check_sum(Site& site, const QueuePlan& plan, const QueueSpec& parent) {
-  Ratio sum;
-  for (const std::size_t child : parent.children) {
-    sum.billionths += plan.queues[child].unlabelled.capacity.value.quotas[kMemory].ratio.billionths;
-  }
-  const bool is_whole = Ratio{std::abs(sum.billionths - Ratio::kScale)} <= kSumTolerance;
-  const bool is_nothing = sum <= kSumTolerance;
-  const bool zero_is_allowed = site.boolean(queue_key(parent, "allow-zero-capacity-sum"), false);
-  if (is_whole && parent.unlabelled.capacity.value.quotas[kMemory].ratio == Ratio{} &&
-      !zero_is_allowed) {
-    site.reject(queue_key(parent, "queues"),
-                fmt::format("{} has no capacity, so its children can have none ({})", parent.path,
-                            list_capacities(plan, parent)));
-  } else if (!is_whole && !(is_nothing && (zero_is_allowed ||
-                                           parent.unlabelled.capacity.value.quotas[kMemory].ratio <=
-                                               kSumTolerance))) {
-    const Origin listed = site.origin(queue_key(parent, "queues"));
-    site.reject(
-        {listed.file.empty() ? plan.queues[parent.children[0]].unlabelled.capacity.origin : listed,
-         fmt::format("the capacities of the children of {} add up to {}, not 100% ({})",
-                     parent.path, to_percent_string(sum), list_capacities(plan, parent))});
-  }
+  return {.capacity = {whole, site.origin(capacity)}, .maximum = {whole, site.origin(maximum)}};
 }
 
 }  // namespace
 
-void read_capacities(Site& site, QueuePlan& plan) {
-  read_root_capacities(site, plan.queues.front());
-  for (const QueueSpec& parent : plan.queues) {
-    if (parent.is_leaf()) {
-      continue;
-    }
-    // The queue that stands in for a missing list has everything. A listed one starts with nothing.
-    const Ratio fallback = site.text(queue_key(parent, "queues")) ? Ratio{} : Ratio::whole();
-    bool all_are_good = true;
-    for (const std::size_t child : parent.children) {
-      all_are_good &= read_capacity(site, plan.queues[child], fallback);
-      read_maximum_capacity(site, plan.queues[child]);
-    }
-    if (all_are_good) {
-      check_sum(site, plan, parent);
-    }
+void read_partitions(const QueueKeys& keys, const QueuePlan& plan, QueueSpec& queue,
+                     const QueueDefaults& defaults) {
+  queue.unlabelled = read_partition(keys, plan, "", defaults.capacity);
+  for (const std::string& label : configured_labels(keys)) {
+    queue.labelled[label] = read_partition(keys, plan, label, defaults.label_capacity);
   }
+  const std::string any = label_prefix("<label>");
+  queue.other_labels.capacity = {defaults.label_capacity, {.key = keys(any + "capacity")}};
+  queue.other_labels.maximum.origin.key = keys(any + "maximum-capacity");
+}
+
+void read_root_partitions(const QueueKeys& keys, const QueuePlan& plan, QueueSpec& root) {
+  root.unlabelled = read_root_partition(keys, plan, "");
+  for (const std::string& label : configured_labels(keys)) {
+    root.labelled[label] = read_root_partition(keys, plan, label);
+  }
+  root.other_labels.capacity.value = Capacity::share(Ratio::whole());
 }
 
 }  // namespace heddle::config

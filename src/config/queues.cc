@@ -6,30 +6,22 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "config/capacity.h"
-#include "config/queue_keys.h"
+#include "config/preemption.h"
+#include "config/queue_settings.h"
 #include "config/resource_types.h"
+#include "config/siblings.h"
 
 namespace heddle::config {
 namespace {
 
 constexpr std::size_t kMaxQueueNameBytes = 255;
-constexpr Bounds kJavaInt{std::numeric_limits<std::int32_t>::min(),
-                          std::numeric_limits<std::int32_t>::max()};
-
-// A larger factor limits nothing, and could overflow a product.
-constexpr Ratio kLargestFactor = Ratio::whole(1'000'000);
-
-std::string_view simple_class_name(std::string_view name) {
-  return name.substr(name.rfind('.') + 1);
-}
 
 // Under any of these, the queues in capacity-scheduler.xml are not the ones that the site runs.
 void reject_other_schedulers(Site& site) {
   const auto require = [&site](std::string_view key, std::string_view only,
                                std::string_view cause) {
     const std::string value = site.text(key, only);
-    if (to_lower(simple_class_name(value)) != to_lower(only)) {
+    if (plain_class_name(value) != to_lower(only)) {
       site.reject(key, fmt::format("\"{}\": {}", value, cause));
     }
   };
@@ -44,7 +36,7 @@ void reject_other_schedulers(Site& site) {
 Calculator read_calculator(Site& site) {
   const std::string key = global_key("resource-calculator");
   const std::string value = site.text(key, "DefaultResourceCalculator");
-  const std::string name = to_lower(simple_class_name(value));
+  const std::string name = plain_class_name(value);
   if (name == "dominantresourcecalculator") {
     return Calculator::kDominant;
   }
@@ -83,10 +75,12 @@ std::vector<std::string> read_child_names(Site& site, const QueueSpec& parent) {
       names.push_back(std::move(name));
     }
   }
-  if (names.empty() && !parent.parent) {
-    names.emplace_back("default");
-  }
   return names;
+}
+
+bool makes_queues_on_demand(Site& site, const QueueSpec& queue) {
+  const bool is_managed = site.boolean(queue_key(queue, "auto-create-child-queue.enabled"), false);
+  return site.boolean(queue_key(queue, "auto-queue-creation-v2.enabled"), false) || is_managed;
 }
 
 // Names and links only, level by level.
@@ -94,6 +88,10 @@ std::vector<QueueSpec> read_tree(Site& site) {
   std::vector<QueueSpec> queues{{.name = "root", .path = "root"}};
   for (std::size_t index = 0; index < queues.size(); ++index) {
     std::vector<std::string> names = read_child_names(site, queues[index]);
+    queues[index].is_empty_parent = makes_queues_on_demand(site, queues[index]) && names.empty();
+    if (index == 0 && names.empty() && !queues[index].is_empty_parent) {
+      names.emplace_back("default");
+    }
     const std::size_t depth = std::ranges::count(queues[index].path, '.') + 1;
     if (!names.empty() && (depth == kMaxQueueDepth || queues.size() + names.size() > kMaxQueues)) {
       site.reject(queue_key(queues[index], "queues"),
@@ -109,134 +107,13 @@ std::vector<QueueSpec> read_tree(Site& site) {
   return queues;
 }
 
-// Empty if the file does not say.
-std::optional<bool> read_stopped(Site& site, const QueueSpec& queue) {
-  const std::string key = queue_key(queue, "state");
-  const std::string state = to_lower(site.text(key, ""));
-  if (state == "running" || state == "stopped") {
-    return state == "stopped";
-  }
-  if (!state.empty()) {
-    site.reject(key, fmt::format("\"{}\" is neither RUNNING nor STOPPED", site.text(key, "")));
-  }
-  return std::nullopt;
-}
-
-void read_state_and_acls(Site& site, QueueSpec& queue, const QueueSpec* parent) {
-  const bool parent_is_stopped = parent != nullptr && parent->stopped;
-  queue.stopped = read_stopped(site, queue).value_or(parent_is_stopped);
-  if (parent_is_stopped && !queue.stopped) {
-    site.reject(queue_key(queue, "state"),
-                fmt::format("it cannot be RUNNING while {} is STOPPED", parent->path));
-  }
-  const std::string_view fallback = parent == nullptr ? "*" : " ";
-  queue.submit_acl = site.acl(queue_key(queue, "acl_submit_applications"), fallback);
-  queue.administer_acl = site.acl(queue_key(queue, "acl_administer_queue"), fallback);
-}
-
-Sourced<Resources> read_maximum_allocation(Site& site, const QueueSpec& queue,
-                                           const ResourceTypes& types, Sourced<Resources> maximum) {
-  const std::string key = queue_key(queue, "maximum-allocation");
-  if (const auto text = site.text(key)) {
-    // As in Hadoop, the queue gets none of a further type that the value leaves out.
-    const auto parsed = parse_resources(
-        *text, types, Resources::of(maximum.value.memory_mb(), maximum.value.vcores()));
-    if (parsed) {
-      return {*parsed, site.origin(key)};
-    }
-    site.reject(key, parsed.error().message);
-    return maximum;
-  }
-  const Bounds bounds{-1, kMaxResourceAmount};
-  if (const auto vcores = site.integer(key + "-vcores", -1, bounds); vcores >= 0) {
-    maximum.value[kVcores] = vcores;
-    maximum.origin = site.origin(key + "-vcores");
-  }
-  if (const auto memory = site.size(key + "-mb", -1, kMegabyte, bounds); memory >= 0) {
-    maximum.value[kMemory] = memory;
-    maximum.origin = site.origin(key + "-mb");
-  }
-  return maximum;
-}
-
-void read_maximum_allocations(Site& site, QueuePlan& plan, const Sourced<Resources>& cluster) {
-  const ResourceTypes& types = plan.resource_types;
-  for (QueueSpec& queue : plan.queues) {
-    const auto& inherited = queue.parent ? plan.queues[*queue.parent].maximum_allocation : cluster;
-    auto& [most, origin] = queue.maximum_allocation;
-    queue.maximum_allocation = read_maximum_allocation(site, queue, types, inherited);
-    for (std::size_t type = 0; type < types.size(); ++type) {
-      if (most[type] > cluster.value[type]) {
-        site.reject({origin, fmt::format("{} is above the cluster's maximum allocation, {}",
-                                         types.describe(type, most[type]),
-                                         types.describe(type, cluster.value[type]))});
-        most[type] = cluster.value[type];  // so that its children are not blamed as well
-      }
-    }
-  }
-}
-
-// The queue's own key, unless only the one for all queues is set.
-std::string own_or_global_key(Site& site, const QueueSpec& leaf, std::string_view setting) {
-  const bool has_global = site.text(global_key(setting)).has_value();
-  return has_global && !site.text(queue_key(leaf, setting)) ? global_key(setting)
-                                                            : queue_key(leaf, setting);
-}
-
-void read_leaf_limits(Site& site, QueueSpec& leaf) {
-  const std::string factor_key = own_or_global_key(site, leaf, "user-limit-factor");
-  const std::string factor_text = site.text(factor_key, "1");
-  const Ratio factor = parse_ratio(factor_text).value_or(Ratio::whole(-2));
-  leaf.user_limit_factor = {std::nullopt, site.origin(factor_key)};
-  if (factor >= Ratio{}) {
-    leaf.user_limit_factor.value = std::min(factor, kLargestFactor);
-  } else if (factor != Ratio::whole(-1)) {
-    site.reject(factor_key,
-                fmt::format("\"{}\" is not a factor: write a number from 0 up, or -1 for no limit",
-                            factor_text));
-  }
-
-  const std::string share_key = own_or_global_key(site, leaf, "maximum-am-resource-percent");
-  leaf.unlabelled.master_share = {site.ratio(share_key, Ratio::percent(10), Ratio::whole(100)),
-                                  site.origin(share_key)};
-  if (leaf.unlabelled.master_share.value > Ratio::whole()) {
-    site.warn(share_key, "this is a fraction, for all its name: 0.1 is 10%, and 1 is everything");
-  }
-
-  leaf.default_priority = static_cast<std::int32_t>(
-      site.integer(queue_key(leaf, "default-application-priority"), 0, kJavaInt));
-}
-
-// A leaf has its own number, or else the one for every leaf, or else its share of the cluster's.
-void read_application_limits(Site& site, QueuePlan& plan) {
-  const std::string cluster_key = global_key("maximum-applications");
-  plan.maximum_applications = {site.integer(cluster_key, 10'000, {0, kJavaInt.most}),
-                               site.origin(cluster_key)};
-  const std::int64_t in_cluster = plan.maximum_applications.value;
-  const std::string each_key = global_key("global-queue-max-application");
-  const std::int64_t in_each = site.integer(each_key, -1, kJavaInt);
-
-  // In single precision, so that the result is Hadoop's to the last application.
-  std::vector<float> shares;
-  shares.reserve(plan.queues.size());
-  for (QueueSpec& queue : plan.queues) {
-    const float own_share =
-        static_cast<float>(queue.unlabelled.capacity.value.quotas[kMemory].ratio.to_double() *
-                           100) /
-        100;
-    shares.push_back(queue.parent ? own_share * shares[*queue.parent] : 1);
-    if (!queue.is_leaf()) {
-      continue;
-    }
-    const std::string key = queue_key(queue, "maximum-applications");
-    if (const std::int64_t own = site.integer(key, -1, kJavaInt); own >= 0) {
-      queue.maximum_applications = {own, site.origin(key)};
-    } else if (in_each > 0) {
-      queue.maximum_applications = {std::min(in_each, in_cluster), site.origin(each_key)};
-    } else {
-      const float share = static_cast<float>(in_cluster) * shares.back();
-      queue.maximum_applications = {static_cast<std::int64_t>(share), {.key = key}};
-    }
+void read_cluster_limits(Site& site, QueuePlan& plan) {
+  const std::string key = global_key("maximum-applications");
+  plan.maximum_applications = {site.integer(key, 10'000, {0, kJavaInt.most}), site.origin(key)};
+  plan.parallel_per_user = read_parallel_limit(site, global_key("user.max-parallel-apps"));
+  const QueueKeys users(site, std::vector{global_key("user.")});
+  for (const std::string& user : users.names("", ".max-parallel-apps")) {
+    plan.parallel_by_user[user] = read_parallel_limit(site, users(user + ".max-parallel-apps"));
   }
 }
 
@@ -251,8 +128,11 @@ void check_succession(Site& site, const QueuePlan& old_plan, const QueuePlan& pl
   }
   std::vector<bool> stopped;  // before, or by the new file, even if that no longer lists it
   for (const QueueSpec& old : old_plan.queues) {
-    stopped.push_back(old.stopped || read_stopped(site, old).value_or(false) ||
+    stopped.push_back(old.stopped || read_stopped({site, old}).value_or(false) ||
                       (old.parent && stopped[*old.parent]));
+    if (old.is_on_demand) {
+      continue;
+    }
     const QueueSpec* next = successors[old.path];
     if (next == nullptr || (old.is_leaf() && !next->is_leaf())) {
       if (!stopped.back()) {
@@ -285,16 +165,22 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) 
       static_cast<std::int32_t>(site.integer("yarn.cluster.max-application-priority", 0, kJavaInt));
   const AllocationRange range = read_allocation_range(site, plan.resource_types);
   plan.minimum_allocation = range.minimum;
+  plan.maximum_allocation = range.maximum.value;
+  plan.queues.front().maximum_allocation = range.maximum;
+  plan.is_legacy_mode = site.boolean(global_key("legacy-queue-mode.enabled"), true);
+  plan.preemption = read_preemption(site);
+  plan.masters_borrow =
+      site.boolean("yarn.resourcemanager.node-labels.am.allow-non-exclusive-allocation", false);
+  read_cluster_limits(site, plan);
 
-  read_capacities(site, plan);
-  read_maximum_allocations(site, plan, range.maximum);
-  read_application_limits(site, plan);
+  // The queue that stands in for a missing list has everything. A listed one starts with nothing.
+  const bool is_listed = site.text(global_key("root.queues")).has_value();
+  const QueueDefaults defaults{.capacity = Capacity::share(is_listed ? Ratio{} : Ratio::whole())};
   for (QueueSpec& queue : plan.queues) {
-    read_state_and_acls(site, queue, queue.parent ? &plan.queues[*queue.parent] : nullptr);
-    if (queue.is_leaf()) {
-      read_leaf_limits(site, queue);
-    }
+    const QueueSpec* parent = queue.parent ? &plan.queues[*queue.parent] : nullptr;
+    read_queue({site, queue}, plan, parent, queue, defaults);
   }
+  check_siblings(site, plan);
   if (in_force != nullptr) {
     check_succession(site, *in_force, plan);
   }

@@ -94,6 +94,7 @@ struct QueueSpec {
   std::map<std::string, Ratio> user_weights;                        // 1 for those not named
   bool weighs_by_size = false;  // under fair ordering, an application that wants more gets more
   Sourced<std::int64_t> maximum_applications{10'000};
+  bool scales_applications = false;  // it takes only its share of that number: see Shares
   std::int32_t default_priority = 0;
   std::vector<PriorityRule> priority_rules;  // under yarn.acl.enable; none means no limit
   std::optional<Duration> default_lifetime;
@@ -162,10 +163,12 @@ struct QueuePlan {
   Calculator calculator = Calculator::kMemoryOnly;
   Resources minimum_allocation = Resources::of(1024, 1);
   std::optional<Resources> allocation_step;  // sizes are multiples of it, or else of the minimum
-  Sourced<std::int64_t> maximum_applications{10'000};  // in the whole cluster
+  Resources maximum_allocation = Resources::of(8192, 4);  // no queue's is above it
+  Sourced<std::int64_t> maximum_applications{10'000};     // in the whole cluster
   std::int32_t maximum_priority = 0;
   LocalityDelay locality_delay;
   Flavour flavour = Flavour::kCapacity;
+  bool is_legacy_mode = true;  // legacy-queue-mode: siblings do not mix forms of capacity
   PreemptionPlan preemption;
   bool masters_borrow = false;  // am.allow-non-exclusive-allocation
 

@@ -93,8 +93,26 @@ void Scheduler::define_labels(const std::map<std::string, bool>& is_exclusive) {
   }
 }
 
+// A leaf's share is the greatest that it has in any partition.
+std::int64_t Scheduler::maximum_applications(QueueIndex leaf) const {
+  const QueueSpec& spec = plan_->queues[leaf];
+  if (!spec.scales_applications) {
+    return spec.maximum_applications.value;
+  }
+  float share = 0;
+  for (const auto& [label, index] : pools_by_label_) {
+    const Ledger& ledger = pools_[index].ledger;
+    const Shares& shares = ledger.account(leaf).limits.shares;
+    const bool is_unknown = shares.is_measured && ledger.total() == Resources();
+    if (label.empty() || spec.labelled.contains(label)) {
+      share = std::max(share, is_unknown ? 1 : shares.absolute_capacity);
+    }
+  }
+  return static_cast<std::int64_t>(static_cast<float>(spec.maximum_applications.value) * share);
+}
+
 Outcome<AppRef> Scheduler::add_application(QueueIndex leaf, ApplicationSpec spec) {
-  HEDDLE_TRY(roster_.check_application(leaf, spec.user));
+  HEDDLE_TRY(roster_.check_application(leaf, spec.user, maximum_applications(leaf)));
   const Sourced<std::int64_t>& most = plan_->maximum_applications;
   if (std::cmp_greater_equal(applications_.size(), most.value)) {
     return refuse(FaultKind::kRefused,
@@ -113,7 +131,7 @@ Outcome<> Scheduler::move_application(AppRef application, QueueIndex leaf) {
   if (leaf == moving.user.leaf) {
     return {};
   }
-  HEDDLE_TRY(roster_.check_application(leaf, moving.spec.user));
+  HEDDLE_TRY(roster_.check_application(leaf, moving.spec.user, maximum_applications(leaf)));
   for (const auto& [pool, usage] : moving.usage_by_pool) {
     const std::string& label = pools_[pool].label;
     if (usage.pending_containers > 0 && !plan_->queues[leaf].can_access(label)) {

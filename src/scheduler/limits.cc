@@ -112,11 +112,11 @@ Resources master_limit(const Resources& base, Ratio share, const Measure& measur
   return measure.round_up(scale_up(base, share));
 }
 
-std::int64_t maximum_applications_per_user(const QueueSpec& leaf) {
+std::int64_t maximum_applications_per_user(const QueueSpec& leaf, std::int64_t in_leaf) {
   const std::optional<Ratio>& factor = leaf.user_limit_factor.value;
   const Ratio own = factor ? product(leaf.minimum_user_share.value, *factor) : Ratio::whole();
   const __int128 share = std::min(own, Ratio::whole()).billionths;
-  return static_cast<std::int64_t>(leaf.maximum_applications.value * share / Ratio::kScale);
+  return static_cast<std::int64_t>(in_leaf * share / Ratio::kScale);
 }
 
 QueueRank rank_queue(const QueuePlan& plan, QueueIndex index, const QueueLimits& limits,

@@ -62,7 +62,7 @@ Resources user_master_base(const QueueSpec& leaf, const QueueLimits& limits, Rat
                            const Askers& askers);
 Resources master_limit(const Resources& base, Ratio share, const Measure& measure);
 
-std::int64_t maximum_applications_per_user(const QueueSpec& leaf);
+std::int64_t maximum_applications_per_user(const QueueSpec& leaf, std::int64_t in_leaf);
 
 // A queue's place among its siblings. The lower one is served first.
 struct QueueRank {

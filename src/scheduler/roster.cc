@@ -40,25 +40,25 @@ void Roster::add_admitted(MemberRef member, std::int64_t count) {
   }
 }
 
-Outcome<> Roster::check_application(QueueIndex leaf, const std::string& user) const {
+Outcome<> Roster::check_application(QueueIndex leaf, const std::string& user,
+                                    std::int64_t most) const {
   const QueueSpec& spec = plan_->queues[leaf];
   const Counts& queue = queues_[leaf];
   if (spec.stopped) {
     return refuse(FaultKind::kRefused, "Queue {} is STOPPED and takes no applications", spec.path);
   }
-  if (queue.applications >= spec.maximum_applications.value) {
+  if (queue.applications >= most) {
     return refuse(FaultKind::kRefused, "Queue {} already has {} applications and may have {} ({})",
-                  spec.path, queue.applications, spec.maximum_applications.value,
-                  spec.maximum_applications.origin.key);
+                  spec.path, queue.applications, most, spec.maximum_applications.origin.key);
   }
   const auto member = queue.members.find(user);
   const std::int64_t own =
       member == queue.members.end() ? 0 : members_[member->second].applications;
-  if (own >= maximum_applications_per_user(spec)) {
+  if (own >= maximum_applications_per_user(spec, most)) {
     return refuse(FaultKind::kRefused,
                   "Queue {} already has {} applications from user {}, who may have {} ({}, within "
                   "the user limit)",
-                  spec.path, own, user, maximum_applications_per_user(spec),
+                  spec.path, own, user, maximum_applications_per_user(spec, most),
                   spec.maximum_applications.origin.key);
   }
   return {};

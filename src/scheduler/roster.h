@@ -45,7 +45,8 @@ class Roster {
   void add_admitted(MemberRef member, std::int64_t count);
 
   // Whether the leaf takes one more application of this user, and whether one more may run.
-  [[nodiscard]] Outcome<> check_application(QueueIndex leaf, const std::string& user) const;
+  [[nodiscard]] Outcome<> check_application(QueueIndex leaf, const std::string& user,
+                                            std::int64_t most) const;
   [[nodiscard]] std::optional<ParallelLimitReached> check_parallel(MemberRef member) const;
 
   // Whether the end of one of the member's applications can let one in elsewhere than in its leaf.

@@ -154,6 +154,8 @@ class Scheduler {
   // Empty if the application waits for nothing.
   [[nodiscard]] std::optional<Wait> explain(AppRef application, Instant now) const;
 
+  [[nodiscard]] std::int64_t maximum_applications(QueueIndex leaf) const;
+
   // What it could still get, in the partitions that it has asked in.
   [[nodiscard]] Resources headroom(AppRef application) const;
 

@@ -104,11 +104,11 @@ TEST(Queues, SiblingsAddUpAsHadoopRequires) {
 
 TEST(Queues, EachBadValueGivesOneProblemThatNamesItsKey) {
   const std::vector<std::array<std::string, 3>> cases{
-      {"root.a.capacity", "3w", "weights"},
-      {"root.a.capacity", "[memory=4096,vcores=4]", "absolute"},
+      {"root.a.capacity", "-3w", "a weight is between"},
+      {"root.a.capacity", "[memory=50%,vcores=4]", "legacy-queue-mode"},
       {"root.a.capacity", "75,0", "not a number"},
       {"root.a.capacity", "175", "between 0 and 100%"},
-      {"root.a.maximum-capacity", "[memory=4096]", "absolute"},
+      {"root.a.maximum-capacity", "[memory=1w]", "a weight sets no limit"},
       {"root.a.maximum-capacity", "-2", "or -1"},
       {"root.a.queues", "x,y,x", "twice"},
       {"root.a.queues", "x,y,z.z", "dot"},
@@ -144,18 +144,6 @@ TEST(Queues, LeafLimitsAreOwnOrGlobalButNotInherited) {
   EXPECT_EQ(queue_of(limits, "x").unlabelled.master_share.origin.key,
             global_key("maximum-am-resource-percent"));
   EXPECT_EQ(queue_of(limits, "b").unlabelled.master_share.value, Ratio::percent(20));
-}
-
-TEST(Queues, MaximumApplicationsAreDerived) {
-  const auto most = [](const Site::Pairs& changes) {
-    return queue_of(changes, "x").maximum_applications.value;
-  };
-  EXPECT_EQ(most({}), 1875);
-  EXPECT_EQ(most({{"maximum-applications", "10"}}), 1);
-  EXPECT_EQ(most({{"root.a.maximum-applications", "4"}}), 1875);
-  EXPECT_EQ(most({{"root.a.x.maximum-applications", "0"}}), 0);
-  EXPECT_EQ(most({{"global-queue-max-application", "50"}}), 50);
-  EXPECT_EQ(most({{"global-queue-max-application", "50"}, {"maximum-applications", "9"}}), 9);
 }
 
 TEST(Queues, MaximumAllocationIsInherited) {
