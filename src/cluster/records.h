@@ -13,6 +13,7 @@
 
 #include "cluster/messages.h"
 #include "cluster/node_news.h"
+#include "model/usage.h"
 #include "scheduler/refs.h"
 
 namespace heddle::cluster {
@@ -81,14 +82,6 @@ class Meter {
   std::array<double, kMaxResourceTypes> total_{};
   Resources held_;
   Timestamp updated_;
-};
-
-// What preemption has cost an application.
-struct Losses {
-  Resources size;
-  std::int64_t containers = 0;  // masters among them
-  std::int64_t masters = 0;
-  Resources resource_seconds;
 };
 
 struct Application {

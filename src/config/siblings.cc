@@ -5,17 +5,12 @@
 #include <set>
 
 #include "config/capacity.h"
+#include "model/division.h"
 
 namespace heddle::config {
 namespace {
 
 constexpr Ratio kSumTolerance{500'000};  // 0.05%, as in Hadoop
-
-Resources amounts_of(const Capacity& capacity) {
-  Resources amounts;
-  std::ranges::transform(capacity.quotas, amounts.amounts.begin(), &Quota::amount);
-  return amounts;
-}
 
 // A parent and its children, in one partition.
 class Family {

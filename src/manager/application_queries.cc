@@ -17,7 +17,7 @@ using cluster::Cluster;
 struct SeenApplication {
   view::ApplicationRow row;
   bool may_view = false;
-  ApplicationShares shares;
+  view::Fullness shares;
 };
 
 Outcome<const cluster::Application*> find_application(const Cluster& cluster,
@@ -49,16 +49,22 @@ Outcome<const cluster::Application*> find_viewable(const Cluster& cluster, const
   return application;
 }
 
-ApplicationShares shares_of(const Cluster& cluster, const cluster::Application& application) {
+view::Fullness shares_of(const Cluster& cluster, const cluster::Application& application) {
   if (!application.seat) {
     return {};
   }
   const scheduler::Scheduler& scheduler = cluster.scheduler();
-  const scheduler::Ledger& ledger = scheduler.pools()[scheduler::kDefaultPool].ledger;
-  const Resources& used = scheduler.applications()[application.seat].usage.used;
+  const scheduler::Application& seated = scheduler.applications()[application.seat];
+  const scheduler::PoolIndex home =
+      application.is_unmanaged ? scheduler::kDefaultPool : seated.master_pool;
   const Resources& guarantee =
-      ledger.account(scheduler.applications()[application.seat].user.leaf).limits.guarantee;
-  return {ledger.measure().share(used, guarantee), ledger.measure().share(used, ledger.total())};
+      scheduler.pools()[home].ledger.account(seated.user.leaf).limits.guarantee;
+  Resources total;
+  for (scheduler::PoolIndex pool = 0; pool < scheduler.pools().size(); ++pool) {
+    total += pool == scheduler::kLendingPool ? Resources() : scheduler.pools()[pool].ledger.total();
+  }
+  return {fraction_of(scheduler.plan(), seated.usage.used, guarantee),
+          fraction_of(scheduler.plan(), seated.usage.used, total)};
 }
 
 void application_report(const Context& context, const rpc::Caller& caller,

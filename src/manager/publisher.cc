@@ -32,31 +32,78 @@ view::ApplicationCounts application_counts(const cluster::Tally& tally) {
   return counts;
 }
 
-view::QueueRow queue_row(const cluster::Cluster& cluster, scheduler::QueueIndex queue) {
-  const scheduler::Ledger& ledger = cluster.scheduler().pools()[scheduler::kDefaultPool].ledger;
-  const scheduler::Roster& roster = cluster.scheduler().roster();
-  const scheduler::Account& account = ledger.account(queue);
-  const QueueSpec& spec = ledger.plan().queues[queue];
-  view::QueueRow row{.guarantee = account.limits.guarantee,
-                     .maximum = account.limits.maximum,
-                     .usage = account.usage,
-                     .applications = application_counts(cluster.tally(spec.path))};
-  if (spec.is_leaf()) {
-    row.master_limit = ledger.master_limit(queue);
+// The lending pool is none: it counts borrowed containers a second time.
+bool is_partition(const scheduler::Scheduler& scheduler, scheduler::PoolIndex pool) {
+  return pool != scheduler::kLendingPool && scheduler.pools()[pool].is_defined;
+}
+
+using Partitions = std::vector<const scheduler::Pool*>;
+
+Partitions partitions_of(const scheduler::Scheduler& scheduler) {
+  Partitions partitions;
+  for (scheduler::PoolIndex pool = 0; pool < scheduler.pools().size(); ++pool) {
+    if (is_partition(scheduler, pool)) {
+      partitions.push_back(&scheduler.pools()[pool]);
+    }
   }
-  for (const auto& [name, ref] : roster.of(queue).members) {
-    const scheduler::Member& member = roster.members()[ref];
-    const Usage& usage = ledger.usage(ref);
-    row.users.push_back(
-        {.name = name,
-         .used = usage.used,
-         .masters = usage.masters,
-         .limit = ledger.user_limit(roster.membership(ref)).value_or(account.limits.maximum),
-         .active_applications = member.admitted,
-         .pending_applications = member.applications - member.admitted,
-         .is_asking = usage.pending_containers > 0});
+  return partitions;
+}
+
+view::UserRow user_row(const scheduler::Roster& roster, const Partitions& partitions,
+                       scheduler::MemberRef ref) {
+  const scheduler::Member& member = roster.members()[ref];
+  const scheduler::Ledger& unlabelled = partitions.front()->ledger;
+  view::UserRow row{.name = member.user,
+                    .limit = unlabelled.user_limit(roster.membership(ref))
+                                 .value_or(unlabelled.account(member.leaf).limits.maximum),
+                    .active_applications = member.admitted,
+                    .pending_applications = member.applications - member.admitted};
+  for (const scheduler::Pool* pool : partitions) {
+    if (const Usage& usage = pool->ledger.usage(ref); pool->label.empty() || usage != Usage()) {
+      row.usage[pool->label] = usage;
+    }
   }
   return row;
+}
+
+view::QueueRow queue_row(const cluster::Cluster& cluster, const Partitions& partitions,
+                         scheduler::QueueIndex queue) {
+  const scheduler::Scheduler& scheduler = cluster.scheduler();
+  const QueueSpec& spec = scheduler.plan().queues[queue];
+  view::QueueRow row{.applications = application_counts(cluster.tally(spec.path))};
+  for (const scheduler::Pool* pool : partitions) {
+    const scheduler::Account& account = pool->ledger.account(queue);
+    if (pool->label.empty() || !spec.parent || spec.labelled.contains(pool->label) ||
+        account.limits.guarantee != Resources() || account.usage != Usage()) {
+      row.partitions[pool->label] = {
+          .portion = static_cast<const Portion&>(account.limits),
+          .usage = account.usage,
+          .master_limit = spec.is_leaf() ? pool->ledger.master_limit(queue) : Resources()};
+    }
+  }
+  if (spec.is_leaf()) {
+    row.maximum_applications = scheduler.maximum_applications(queue);
+    row.maximum_applications_per_user =
+        scheduler::maximum_applications_per_user(spec, row.maximum_applications);
+  }
+  for (const auto& [name, member] : scheduler.roster().of(queue).members) {
+    row.users.push_back(user_row(scheduler.roster(), partitions, member));
+  }
+  return row;
+}
+
+view::UsageByPartition usage_by_partition(const scheduler::Scheduler& scheduler,
+                                          const scheduler::Application& application) {
+  view::UsageByPartition usage{{"", {}}};
+  for (const auto& [pool, part] : application.usage_by_pool) {
+    if (is_partition(scheduler, pool)) {
+      usage[scheduler.pools()[pool].label] = part;
+    }
+  }
+  if (application.is_admitted) {
+    usage[application.spec.master_label].masters = application.spec.master_size;
+  }
+  return usage;
 }
 
 view::NodeRow full_node_row(const cluster::Cluster& cluster, const cluster::Node& node) {
@@ -70,15 +117,20 @@ view::NodeRow full_node_row(const cluster::Cluster& cluster, const cluster::Node
   return row;
 }
 
-view::ClusterRow cluster_row(const cluster::Cluster& cluster) {
-  return {.started = cluster.started(),
-          .nodes = {.active = cluster.count_nodes(NodeState::kRunning),
-                    .unhealthy = cluster.count_nodes(NodeState::kUnhealthy),
-                    .decommissioning = cluster.count_nodes(NodeState::kDecommissioning),
-                    .decommissioned = cluster.count_nodes(NodeState::kDecommissioned),
-                    .lost = cluster.count_nodes(NodeState::kLost),
-                    .rebooted = cluster.count_nodes(NodeState::kRebooted),
-                    .shut_down = cluster.count_nodes(NodeState::kShutdown)}};
+view::ClusterRow cluster_row(const cluster::Cluster& cluster, const Partitions& partitions) {
+  view::ClusterRow row{
+      .started = cluster.started(),
+      .nodes = {.active = cluster.count_nodes(NodeState::kRunning),
+                .unhealthy = cluster.count_nodes(NodeState::kUnhealthy),
+                .decommissioning = cluster.count_nodes(NodeState::kDecommissioning),
+                .decommissioned = cluster.count_nodes(NodeState::kDecommissioned),
+                .lost = cluster.count_nodes(NodeState::kLost),
+                .rebooted = cluster.count_nodes(NodeState::kRebooted),
+                .shut_down = cluster.count_nodes(NodeState::kShutdown)}};
+  for (const scheduler::Pool* pool : partitions) {
+    row.partitions[pool->label] = pool->ledger.total();
+  }
+  return row;
 }
 
 }  // namespace
@@ -95,6 +147,8 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
                            .priority = submission.priority.value_or(0),
                            .unmanaged = application.is_unmanaged,
                            .view_acl = submission.view_acl,
+                           .label = submission.label,
+                           .master_label = application.master_label,
                            .state = application.state,
                            .final_status = application.final_status,
                            .progress = application.progress,
@@ -103,7 +157,8 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
                            .launched = application.launched,
                            .finished = application.finished,
                            .resource_seconds = application.meter.total(),
-                           .counted_until = application.meter.updated()};
+                           .counted_until = application.meter.updated(),
+                           .preempted = application.preempted};
   row.expires = application.expires;
   for (const cluster::Attempt& attempt : application.attempts) {
     row.attempts.push_back(attempt_row(attempt));
@@ -112,6 +167,7 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
     const scheduler::Application& seated = cluster.scheduler().applications()[application.seat];
     row.usage = seated.usage;
     row.usage.masters = seated.is_admitted ? seated.spec.master_size : Resources();
+    row.usage_by_partition = usage_by_partition(cluster.scheduler(), seated);
     row.attempts.back().blacklist.assign(seated.blacklist.begin(), seated.blacklist.end());
   }
   return row;
@@ -121,6 +177,7 @@ view::NodeRow node_row(const cluster::NodeStatus& status) {
   return {.id = status.address->id,
           .state = status.state,
           .rack = status.address->rack,
+          .label = status.label,
           .http_port = status.address->http_port,
           .health_report = status.health.report,
           .last_health_report = status.health.checked,
@@ -145,13 +202,14 @@ std::shared_ptr<const view::Snapshot> Publisher::publish(cluster::Cluster& clust
     builder_.put_node(full_node_row(cluster, *node));
   }
   const auto& plan = cluster.scheduler().shared_plan();
+  const Partitions partitions = partitions_of(cluster.scheduler());
   std::vector<view::QueueRow> queues;
   queues.reserve(plan->queues.size());
   for (scheduler::QueueIndex queue = 0; queue < plan->queues.size(); ++queue) {
-    queues.push_back(queue_row(cluster, queue));
+    queues.push_back(queue_row(cluster, partitions, queue));
   }
   builder_.put_queues(plan, std::move(queues));
-  builder_.put_cluster(cluster_row(cluster));
+  builder_.put_cluster(cluster_row(cluster, partitions));
   return builder_.publish();
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/labels.h"
 #include "protocol/convert.h"
+#include "view/queue_facts.h"
 #include "web/url.h"
 
 namespace heddle::manager {
@@ -27,7 +29,7 @@ std::string tracking_url(const view::AttemptRow* attempt, const ApplicationId& i
   return fmt::format("http://{}/ws/v1/cluster/apps/{}", context.web_address, to_string(id));
 }
 
-void write_usage(const view::ApplicationRow& row, ApplicationShares shares,
+void write_usage(const view::ApplicationRow& row, view::Fullness shares,
                  const ReportContext& context, proto::ApplicationResourceUsageReport& out) {
   const Usage& usage = row.usage;
   out.set_num_used_containers(to_int32(usage.containers));
@@ -35,20 +37,26 @@ void write_usage(const view::ApplicationRow& row, ApplicationShares shares,
   protocol::write(usage.used, context.types, *out.mutable_used_resources());
   protocol::write(usage.reserved, context.types, *out.mutable_reserved_resources());
   protocol::write(usage.used + usage.reserved, context.types, *out.mutable_needed_resources());
-  out.set_queue_usage_percentage(static_cast<float>(shares.of_queue * 100));
-  out.set_cluster_usage_percentage(static_cast<float>(shares.of_cluster * 100));
+  out.set_queue_usage_percentage(static_cast<float>(shares.of_guarantee * 100));
+  out.set_cluster_usage_percentage(static_cast<float>(shares.of_whole * 100));
 
   const Resources seconds = row.resource_seconds_at(context.now);
   out.set_memory_seconds(seconds.memory_mb());
   out.set_vcore_seconds(seconds.vcores());
+  const Resources& lost = row.preempted.resource_seconds;
+  out.set_preempted_memory_seconds(lost.memory_mb());
+  out.set_preempted_vcore_seconds(lost.vcores());
   for (std::size_t type = 0; type < context.types.size(); ++type) {
     proto::StringLongMap& entry = *out.add_application_resource_usage_map();
     entry.set_key(context.types[type].name);
     entry.set_value(seconds[type]);
+    proto::StringLongMap& preempted = *out.add_application_preempted_resource_usage_map();
+    preempted.set_key(context.types[type].name);
+    preempted.set_value(lost[type]);
   }
 }
 
-void write_details(const view::ApplicationRow& row, ApplicationShares shares,
+void write_details(const view::ApplicationRow& row, view::Fullness shares,
                    const ReportContext& context, proto::ApplicationReport& out) {
   const view::AttemptRow* attempt = row.current_attempt();
   out.set_diagnostics(row.diagnostics);
@@ -64,7 +72,8 @@ void write_details(const view::ApplicationRow& row, ApplicationShares shares,
 }
 
 void write_statistics(const view::QueueRow& row, proto::QueueStatistics& out) {
-  const Resources available = max_each(row.guarantee - row.usage.used, {});
+  const Usage& usage = row.unlabelled().usage;
+  const Resources available = max_each(row.unlabelled().portion.guarantee - usage.used, {});
   out.set_num_apps_submitted(row.applications.submitted);
   out.set_num_apps_running(row.applications.running);
   out.set_num_apps_pending(row.applications.pending);
@@ -73,38 +82,35 @@ void write_statistics(const view::QueueRow& row, proto::QueueStatistics& out) {
   out.set_num_apps_failed(row.applications.failed);
   out.set_num_active_users(std::ranges::count_if(row.users, &view::UserRow::is_asking));
   out.set_available_memory_mb(available.memory_mb());
-  out.set_allocated_memory_mb(row.usage.used.memory_mb());
-  out.set_pending_memory_mb(row.usage.pending.memory_mb());
-  out.set_reserved_memory_mb(row.usage.reserved.memory_mb());
+  out.set_allocated_memory_mb(usage.used.memory_mb());
+  out.set_pending_memory_mb(usage.pending.memory_mb());
+  out.set_reserved_memory_mb(usage.reserved.memory_mb());
   out.set_available_vcores(available.vcores());
-  out.set_allocated_vcores(row.usage.used.vcores());
-  out.set_pending_vcores(row.usage.pending.vcores());
-  out.set_reserved_vcores(row.usage.reserved.vcores());
-  out.set_allocated_containers(row.usage.containers);
-  out.set_pending_containers(row.usage.pending_containers);
-  out.set_reserved_containers(row.usage.reserved_containers);
+  out.set_allocated_vcores(usage.used.vcores());
+  out.set_pending_vcores(usage.pending.vcores());
+  out.set_reserved_vcores(usage.reserved.vcores());
+  out.set_allocated_containers(usage.containers);
+  out.set_pending_containers(usage.pending_containers);
+  out.set_reserved_containers(usage.reserved_containers);
 }
 
-void write_configuration(const view::Snapshot& snapshot, std::size_t queue,
+void write_configuration(const QueuePlan& plan, const PartitionSpec& spec, const Portion& portion,
                          proto::QueueConfigurations& out) {
-  const view::QueueShares shares = snapshot.shares(queue);
-  const QueuePlan& plan = snapshot.plan();
   const ResourceTypes& types = plan.resource_types;
-  out.set_capacity(static_cast<float>(shares.capacity));
-  out.set_absolute_capacity(static_cast<float>(shares.absolute_capacity));
-  out.set_max_capacity(static_cast<float>(shares.maximum));
-  out.set_absolute_max_capacity(static_cast<float>(shares.absolute_maximum));
-  out.set_max_am_percentage(static_cast<float>(
-      plan.queues[queue].unlabelled.master_share.value.value_or(Ratio::whole(-1)).to_double()));
-  protocol::write(snapshot.queue(queue).guarantee, types, *out.mutable_effective_min_capacity());
-  protocol::write(snapshot.queue(queue).maximum, types, *out.mutable_effective_max_capacity());
-  protocol::write({}, types, *out.mutable_configured_min_capacity());
-  protocol::write({}, types, *out.mutable_configured_max_capacity());
+  out.set_capacity(static_cast<float>(view::reported_capacity(plan, spec, portion.shares)));
+  out.set_absolute_capacity(portion.shares.absolute_capacity);
+  out.set_max_capacity(portion.shares.maximum);
+  out.set_absolute_max_capacity(portion.shares.absolute_maximum);
+  out.set_max_am_percentage(static_cast<float>(view::master_share_of(spec)));
+  protocol::write(portion.guarantee, types, *out.mutable_effective_min_capacity());
+  protocol::write(portion.maximum, types, *out.mutable_effective_max_capacity());
+  protocol::write(amounts_of(spec.capacity.value), types, *out.mutable_configured_min_capacity());
+  protocol::write(amounts_of(spec.maximum.value), types, *out.mutable_configured_max_capacity());
 }
 
 }  // namespace
 
-void write_application(const view::ApplicationRow& row, bool may_view, ApplicationShares shares,
+void write_application(const view::ApplicationRow& row, bool may_view, view::Fullness shares,
                        const ReportContext& context, proto::ApplicationReport& out) {
   protocol::write(row.id, *out.mutable_application_id());
   out.set_user(row.user);
@@ -120,9 +126,9 @@ void write_application(const view::ApplicationRow& row, bool may_view, Applicati
   out.set_start_time(epoch_ms(row.started));
   out.set_launch_time(epoch_ms(row.launched));
   out.set_finish_time(epoch_ms(row.finished));
-  out.set_app_node_label_expression("<Not set>");
+  out.set_app_node_label_expression(row.label ? partition_name(*row.label) : "<Not set>");
   if (!row.unmanaged) {
-    out.set_am_node_label_expression("<DEFAULT_PARTITION>");
+    out.set_am_node_label_expression(partition_name(row.master_label.value_or("")));
   }
 
   proto::AppTimeoutsMap& lifetime = *out.add_app_timeouts();
@@ -147,9 +153,8 @@ void write_application(const view::ApplicationRow& row, bool may_view, Applicati
 void write_application(const view::Snapshot& snapshot, const view::ApplicationRow& row,
                        const view::Viewer& viewer, const ReportContext& context,
                        proto::ApplicationReport& out) {
-  const ApplicationShares shares{snapshot.queue_fraction(row),
-                                 snapshot.fraction(row.usage.used, snapshot.total())};
-  write_application(row, view::may_view(snapshot, viewer, row), shares, context, out);
+  write_application(row, view::may_view(snapshot, viewer, row), snapshot.fullness(row), context,
+                    out);
 }
 
 void write_attempt(const view::AttemptRow& row, const ReportContext& context,
@@ -187,6 +192,9 @@ void write_node(const view::NodeRow& row, const ResourceTypes& types, proto::Nod
   protocol::write(row.id, *out.mutable_node_id());
   out.set_http_address(row.http_address());
   out.set_rack_name(row.rack);
+  if (!row.label.empty()) {
+    out.add_node_labels(row.label);
+  }
   protocol::write(row.used, types, *out.mutable_used());
   protocol::write(row.capacity, types, *out.mutable_capability());
   out.set_num_containers(to_int32(row.containers));
@@ -208,28 +216,37 @@ void write_metrics(const view::NodeCounts& nodes, proto::YarnClusterMetrics& out
 
 void write_queue(const view::Snapshot& snapshot, std::size_t queue, std::size_t levels,
                  proto::QueueInfo& out) {
-  const QueueSpec& spec = snapshot.plan().queues[queue];
+  const QueuePlan& plan = snapshot.plan();
+  const QueueSpec& spec = plan.queues[queue];
   const view::QueueRow& row = snapshot.queue(queue);
-  const view::QueueShares shares = snapshot.shares(queue);
-  const bool has_work = row.applications.pending + row.applications.running > 0;
-  const proto::QueueState when_stopped = has_work ? proto::Q_DRAINING : proto::Q_STOPPED;
+  const Shares& shares = row.unlabelled().portion.shares;
+  const proto::QueueState when_stopped =
+      view::is_draining(spec, row) ? proto::Q_DRAINING : proto::Q_STOPPED;
   out.set_queue_name(spec.name);
   out.set_queue_path(spec.path);
   out.set_scheduler_type("CapacityScheduler");
   out.set_state(spec.stopped ? when_stopped : proto::Q_RUNNING);
-  out.set_capacity(static_cast<float>(shares.capacity));
-  out.set_maximum_capacity(static_cast<float>(shares.maximum));
-  out.set_current_capacity(static_cast<float>(shares.used));
-  out.set_weight(-1);
-  out.set_max_parallel_apps(std::numeric_limits<std::int32_t>::max());
-  out.add_accessible_node_labels("*");
-  out.set_preemption_disabled(true);
-  out.set_intra_queue_preemption_disabled(true);
+  out.set_capacity(static_cast<float>(view::reported_capacity(plan, spec.unlabelled, shares)));
+  out.set_maximum_capacity(shares.maximum);
+  out.set_current_capacity(static_cast<float>(snapshot.fullness(queue, "").of_guarantee));
+  out.set_weight(static_cast<float>(view::weight_of(spec.unlabelled)));
+  out.set_max_parallel_apps(view::parallel_limit(spec));
+  for (const std::string& label : view::accessible_labels(spec)) {
+    out.add_accessible_node_labels(label);
+  }
+  if (!spec.default_label.empty()) {
+    out.set_default_node_label_expression(spec.default_label);
+  }
+  out.set_preemption_disabled(view::is_preemption_disabled(plan, spec));
+  out.set_intra_queue_preemption_disabled(view::is_preemption_disabled_within(plan, spec));
   write_statistics(row, *out.mutable_queue_statistics());
 
-  proto::QueueConfigurationsMap& partition = *out.add_queue_configurations_map();
-  partition.set_partition_name("");
-  write_configuration(snapshot, queue, *partition.mutable_queue_configurations());
+  for (const auto& [label, partition] : row.partitions) {
+    proto::QueueConfigurationsMap& entry = *out.add_queue_configurations_map();
+    entry.set_partition_name(label);
+    write_configuration(plan, spec.in(label), partition.portion,
+                        *entry.mutable_queue_configurations());
+  }
   if (levels > 0) {
     for (const std::size_t child : spec.children) {
       write_queue(snapshot, child, levels - 1, *out.add_child_queues());

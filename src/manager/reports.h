@@ -18,14 +18,8 @@ struct ReportContext {
   Timestamp now;
 };
 
-// What an application holds, as fractions.
-struct ApplicationShares {
-  double of_queue = 0;
-  double of_cluster = 0;
-};
-
 // One who may not view the application learns only that it exists, and its state.
-void write_application(const view::ApplicationRow& row, bool may_view, ApplicationShares shares,
+void write_application(const view::ApplicationRow& row, bool may_view, view::Fullness shares,
                        const ReportContext& context, proto::ApplicationReport& out);
 void write_application(const view::Snapshot& snapshot, const view::ApplicationRow& row,
                        const view::Viewer& viewer, const ReportContext& context,

@@ -131,6 +131,12 @@ class Divider {
 
 }  // namespace
 
+Resources amounts_of(const Capacity& capacity) {
+  Resources amounts;
+  std::ranges::transform(capacity.quotas, amounts.amounts.begin(), &Quota::amount);
+  return amounts;
+}
+
 std::vector<Portion> divide(const QueuePlan& plan, const std::string& label,
                             const Resources& total) {
   std::vector<const PartitionSpec*> specs;

@@ -29,6 +29,9 @@ struct Portion {
 std::vector<Portion> divide(const QueuePlan& plan, const std::string& label,
                             const Resources& total);
 
+// Those of its figures that are amounts.
+Resources amounts_of(const Capacity& capacity);
+
 // The last step of divide(): sets each portion's `shares`.
 void fill_shares(const QueuePlan& plan, const std::string& label, std::vector<Portion>& portions);
 

@@ -30,4 +30,12 @@ struct Usage {
   bool operator==(const Usage&) const = default;
 };
 
+// What preemption has cost an application.
+struct Losses {
+  Resources size;
+  std::int64_t containers = 0;  // masters among them
+  std::int64_t masters = 0;
+  Resources resource_seconds;
+};
+
 }  // namespace heddle

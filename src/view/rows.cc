@@ -7,6 +7,22 @@
 
 namespace heddle::view {
 
+Usage total_of(const UsageByPartition& usage) {
+  Usage total;
+  for (const auto& [label, part] : usage) {
+    total.add(part);
+  }
+  return total;
+}
+
+Usage QueueRow::total_usage() const {
+  Usage total;
+  for (const auto& [label, partition] : partitions) {
+    total.add(partition.usage);
+  }
+  return total;
+}
+
 std::string NodeRow::http_address() const { return to_string(NodeId{id.host, http_port}); }
 
 std::string MasterContainer::node_http_address() const {

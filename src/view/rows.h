@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
 #include "model/acl.h"
+#include "model/division.h"
 #include "model/ids.h"
 #include "model/resources.h"
 #include "model/states.h"
@@ -36,39 +38,56 @@ struct NodeCounts {
   std::int64_t shut_down = 0;
 };
 
-// The cluster's size, usage and application counts are those of the root queue.
+// The cluster's usage and application counts are those of the root queue.
 struct ClusterRow {
   Timestamp started;  // also the cluster's id
   NodeCounts nodes;
+  std::map<std::string, Resources> partitions;  // their sizes, by label
 };
+
+// By label. The default partition is always there. A borrowed container counts where it runs.
+using UsageByPartition = std::map<std::string, Usage>;
+
+Usage total_of(const UsageByPartition& usage);
 
 struct UserRow {
   std::string name;
-  Resources used;
-  Resources masters;
-  Resources limit;
+  UsageByPartition usage;
+  Resources limit;                        // in the default partition
   std::int64_t active_applications = 0;   // let in by the limit on masters
   std::int64_t pending_applications = 0;  // held back by it
-  bool is_asking = false;                 // has requests outstanding
+
+  [[nodiscard]] bool is_asking() const { return total_of(usage).pending_containers > 0; }
+};
+
+// A queue in one partition.
+struct PartitionRow {
+  Portion portion;
+  Usage usage;
+  Resources master_limit;  // for leaves
 };
 
 // What changes in a queue. The rest is in the QueueSpec with the same index. A parent's usage and
 // counts are the sums of its children's.
 struct QueueRow {
-  Resources guarantee;
-  Resources maximum;
-  Usage usage;
+  // By label: the default partition, and those in which it has settings, a guarantee or work.
+  std::map<std::string, PartitionRow> partitions{{"", {}}};
   ApplicationCounts applications;
 
   // For leaves only.
-  Resources master_limit;
+  std::int64_t maximum_applications = 0;
+  std::int64_t maximum_applications_per_user = 0;
   std::vector<UserRow> users;
+
+  [[nodiscard]] const PartitionRow& unlabelled() const { return partitions.at(""); }
+  [[nodiscard]] Usage total_usage() const;
 };
 
 struct NodeRow {
   NodeId id;
   NodeState state = NodeState::kNew;
   std::string rack;
+  std::string label;
   std::int32_t http_port = 0;
   std::string version;
   std::string health_report;
@@ -113,6 +132,8 @@ struct ApplicationRow {
   std::int32_t priority = 0;
   bool unmanaged = false;
   Acl view_acl;
+  std::optional<std::string> label;
+  std::optional<std::string> master_label;  // none for an unmanaged master
 
   ApplicationState state = ApplicationState::kNew;
   FinalStatus final_status = FinalStatus::kUndefined;
@@ -126,6 +147,8 @@ struct ApplicationRow {
   Usage usage;
   Resources resource_seconds;  // of all attempts, up to `counted_until`
   Timestamp counted_until;
+  UsageByPartition usage_by_partition;  // while it is unfinished
+  Losses preempted;
 
   std::vector<AttemptRow> attempts;  // the current one last
 

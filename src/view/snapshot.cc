@@ -1,7 +1,5 @@
 #include "view/snapshot.h"
 
-#include <algorithm>
-
 #include "base/check.h"
 #include "model/queue_names.h"
 
@@ -11,24 +9,9 @@ namespace heddle::view {
 class QueueTree {
  public:
   explicit QueueTree(std::shared_ptr<const QueuePlan> plan)
-      : plan_(std::move(plan)), names_(*plan_) {
-    for (const QueueSpec& queue : plan_->queues) {
-      QueueShares shares{
-          .capacity = queue.unlabelled.capacity.value.quotas[kMemory].ratio.to_double(),
-          .maximum = queue.unlabelled.maximum.value.quotas[kMemory].ratio.to_double()};
-      const QueueShares parent = queue.parent
-                                     ? shares_[*queue.parent]
-                                     : QueueShares{.absolute_capacity = 1, .absolute_maximum = 1};
-      shares.absolute_capacity = shares.capacity * parent.absolute_capacity;
-      shares.absolute_maximum = shares.maximum * parent.absolute_maximum;
-      shares_.push_back(shares);
-    }
-  }
+      : plan_(std::move(plan)), names_(*plan_) {}
 
   [[nodiscard]] const QueuePlan& plan() const { return *plan_; }
-  [[nodiscard]] const QueueShares& configured_shares(std::size_t index) const {
-    return shares_[index];
-  }
 
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const {
     return names_.find(std::string(name));
@@ -36,7 +19,6 @@ class QueueTree {
 
  private:
   std::shared_ptr<const QueuePlan> plan_;
-  std::vector<QueueShares> shares_;
   QueueNames names_;
 };
 
@@ -46,30 +28,38 @@ std::optional<std::size_t> Snapshot::find_queue(std::string_view name) const {
   return tree_->find(name);
 }
 
-QueueShares Snapshot::shares(std::size_t index) const {
-  QueueShares shares = tree_->configured_shares(index);
-  const QueueRow& row = queue(index);
-  // A queue with no guarantee is measured against the smallest container, as in Hadoop.
-  shares.used = fraction(row.usage.used, max_each(row.guarantee, plan().minimum_allocation));
-  shares.absolute_used = fraction(row.usage.used, total());
-  return shares;
+Resources Snapshot::total() const {
+  Resources sum;
+  for (const auto& [label, size] : cluster_.partitions) {
+    sum += size;
+  }
+  return sum;
 }
 
-double Snapshot::fraction(const Resources& part, const Resources& whole) const {
-  const bool all_count = plan().calculator == Calculator::kDominant;
-  double largest = 0;
-  for (std::size_t type = 0; type < (all_count ? plan().resource_types.size() : 1); ++type) {
-    if (whole[type] > 0) {
-      largest =
-          std::max(largest, static_cast<double>(part[type]) / static_cast<double>(whole[type]));
+Resources Snapshot::size_of(const std::string& label) const {
+  const auto found = cluster_.partitions.find(label);
+  return found == cluster_.partitions.end() ? Resources() : found->second;
+}
+
+Fullness Snapshot::fullness(std::size_t index, const std::string& label) const {
+  const PartitionRow& row = queue(index).partitions.at(label);
+  // A queue with no guarantee is measured against the smallest container, as in Hadoop.
+  const Resources guarantee = max_each(row.portion.guarantee, plan().minimum_allocation);
+  return {fraction_of(plan(), row.usage.used, guarantee),
+          fraction_of(plan(), row.usage.used, size_of(label))};
+}
+
+Fullness Snapshot::fullness(const ApplicationRow& application) const {
+  const Resources& used = application.usage.used;
+  Fullness fullness{.of_whole = fraction_of(plan(), used, total())};
+  if (const auto index = find_queue(application.queue)) {
+    const auto& partitions = queue(*index).partitions;
+    if (const auto home = partitions.find(application.master_label.value_or(""));
+        home != partitions.end()) {
+      fullness.of_guarantee = fraction_of(plan(), used, home->second.portion.guarantee);
     }
   }
-  return largest;
-}
-
-double Snapshot::queue_fraction(const ApplicationRow& application) const {
-  const auto index = find_queue(application.queue);
-  return index ? fraction(application.usage.used, queue(*index).guarantee) : 0;
+  return fullness;
 }
 
 Builder::Builder(std::shared_ptr<const QueuePlan> plan) {

@@ -15,14 +15,10 @@ namespace heddle::view {
 
 class QueueTree;
 
-// A queue's shares, as fractions: 0.25 is a quarter.
-struct QueueShares {
-  double capacity = 0;  // these three are of the parent's guarantee and maximum, and of its own
-  double maximum = 0;   // guarantee, as Hadoop reports them
-  double used = 0;
-  double absolute_capacity = 0;  // these are of the cluster
-  double absolute_maximum = 0;
-  double absolute_used = 0;
+// What a queue or an application holds, as fractions: 0.25 is a quarter.
+struct Fullness {
+  double of_guarantee = 0;
+  double of_whole = 0;  // the partition for a queue, and the cluster for an application
 };
 
 // The cluster at one moment. It never changes, and any thread may read it. Queues are known by
@@ -40,14 +36,14 @@ class Snapshot {
   // By its full path, or by a last name that no other queue has.
   [[nodiscard]] std::optional<std::size_t> find_queue(std::string_view name) const;
 
-  [[nodiscard]] const Resources& total() const { return queue(kRoot).maximum; }
-  [[nodiscard]] QueueShares shares(std::size_t index) const;
+  [[nodiscard]] Resources total() const;  // of all partitions
+  [[nodiscard]] Resources size_of(const std::string& label) const;
 
-  // `part` as a fraction of `whole`, as the plan's calculator sees it. Of nothing, it is 0.
-  [[nodiscard]] double fraction(const Resources& part, const Resources& whole) const;
+  // In one of the partitions of the queue's row.
+  [[nodiscard]] Fullness fullness(std::size_t index, const std::string& label) const;
 
-  // What an application uses, as a fraction of its queue's guarantee.
-  [[nodiscard]] double queue_fraction(const ApplicationRow& application) const;
+  // The guarantee is its queue's, in its master's partition.
+  [[nodiscard]] Fullness fullness(const ApplicationRow& application) const;
 
  private:
   friend class Builder;

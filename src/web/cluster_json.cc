@@ -11,8 +11,6 @@
 namespace heddle::web {
 namespace {
 
-// Clients choose what to call by this, so it names the release whose behaviour we have.
-
 std::string master_logs_url(const view::MasterContainer& master, const std::string& user) {
   return fmt::format("http://{}/node/containerlogs/{}/{}", master.node_http_address(),
                      to_string(master.id), percent_encode(user));
@@ -43,17 +41,33 @@ void add_holdings(Json& json, const view::Snapshot& snapshot, const view::Applic
   json["reservedMB"] = held(usage.reserved.memory_mb());
   json["reservedVCores"] = held(usage.reserved.vcores());
   json["runningContainers"] = held(usage.containers);
-  json["queueUsagePercentage"] = percent_of(snapshot.queue_fraction(row));
-  json["clusterUsagePercentage"] = percent_of(snapshot.fraction(usage.used, snapshot.total()));
+  const view::Fullness fullness = snapshot.fullness(row);
+  json["queueUsagePercentage"] = percent_of(fullness.of_guarantee);
+  json["clusterUsagePercentage"] = percent_of(fullness.of_whole);
+}
+
+Json seconds_map(const Resources& seconds, const ResourceTypes& types) {
+  Json entries;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    entries.push_back({{"key", types[type].name}, {"value", seconds[type]}});
+  }
+  return wrapped("entry", std::move(entries));
 }
 
 void add_resource_seconds(Json& json, const Resources& seconds, const ResourceTypes& types) {
   json["memorySeconds"] = seconds.memory_mb();
   json["vcoreSeconds"] = seconds.vcores();
-  Json& entries = json["resourceSecondsMap"]["entry"];
-  for (std::size_t type = 0; type < types.size(); ++type) {
-    entries.push_back({{"key", types[type].name}, {"value", seconds[type]}});
-  }
+  json["resourceSecondsMap"] = seconds_map(seconds, types);
+}
+
+void add_losses(Json& json, const Losses& losses, const ResourceTypes& types) {
+  json["preemptedResourceMB"] = losses.size.memory_mb();
+  json["preemptedResourceVCores"] = losses.size.vcores();
+  json["numNonAMContainerPreempted"] = losses.containers - losses.masters;
+  json["numAMContainerPreempted"] = losses.masters;
+  json["preemptedMemorySeconds"] = losses.resource_seconds.memory_mb();
+  json["preemptedVcoreSeconds"] = losses.resource_seconds.vcores();
+  json["preemptedResourceSecondsMap"] = seconds_map(losses.resource_seconds, types);
 }
 
 void add_details(Json& json, const view::Snapshot& snapshot, const view::ApplicationRow& row,
@@ -71,12 +85,13 @@ void add_details(Json& json, const view::Snapshot& snapshot, const view::Applica
   if (const view::AttemptRow* attempt = row.current_attempt()) {
     add_master(json, *attempt, row.user);
   }
+  add_losses(json, row.preempted, types);
+  json["amNodeLabelExpression"] = row.master_label.value_or("");
+  if (row.label) {
+    json["appNodeLabelExpression"] = *row.label;
+  }
   if (!is_final(row.state)) {
-    json["resourceInfo"] =
-        usage_by_partition({{"used", resource_json(row.usage.used, types)},
-                            {"reserved", resource_json(row.usage.reserved, types)},
-                            {"pending", resource_json(row.usage.pending, types)},
-                            {"amUsed", resource_json(row.usage.masters, types)}});
+    json["resourceInfo"] = usage_json(row.usage_by_partition, types);
   }
 }
 
@@ -110,11 +125,17 @@ Json resource_json(const Resources& resources, const ResourceTypes& types) {
   return json;
 }
 
-Json usage_by_partition(Json usage) {
-  usage["partitionName"] = "";
-  Json json;
-  json["resourceUsagesByPartition"].push_back(std::move(usage));
-  return json;
+Json usage_json(const view::UsageByPartition& usage, const ResourceTypes& types) {
+  Json list = Json::array();
+  for (const auto& [label, part] : usage) {
+    Json& entry = list.emplace_back();
+    entry["partitionName"] = label;
+    entry["used"] = resource_json(part.used, types);
+    entry["reserved"] = resource_json(part.reserved, types);
+    entry["pending"] = resource_json(part.pending, types);
+    entry["amUsed"] = resource_json(part.masters, types);
+  }
+  return wrapped("resourceUsagesByPartition", std::move(list));
 }
 
 Json info_json(const view::Snapshot& snapshot) {
@@ -134,7 +155,10 @@ Json info_json(const view::Snapshot& snapshot) {
 
 Json metrics_json(const view::Snapshot& snapshot) {
   const view::QueueRow& root = snapshot.queue(view::Snapshot::kRoot);
-  const Usage& usage = root.usage;
+  // As in Hadoop, the plain figures are of the default partition alone.
+  const Usage& usage = root.unlabelled().usage;
+  const Resources size = snapshot.size_of("");
+  const Usage all = root.total_usage();
   const ResourceTypes& types = snapshot.plan().resource_types;
   Json json;
   json["appsSubmitted"] = root.applications.submitted;
@@ -148,17 +172,18 @@ Json metrics_json(const view::Snapshot& snapshot) {
     json[name + "MB"] = resources.memory_mb();
     json[name + "VirtualCores"] = resources.vcores();
   };
-  add_amounts("total", snapshot.total());
+  add_amounts("total", size);
   add_amounts("allocated", usage.used);
   add_amounts("reserved", usage.reserved);
   add_amounts("pending", usage.pending);
-  add_amounts("available", snapshot.total() - usage.used - usage.reserved);
-  json["containersAllocated"] = json["totalAllocatedContainersAcrossPartition"] = usage.containers;
+  add_amounts("available", size - usage.used - usage.reserved);
+  json["containersAllocated"] = usage.containers;
   json["containersReserved"] = usage.reserved_containers;
   json["containersPending"] = usage.pending_containers;
-  json["totalUsedResourcesAcrossPartition"] = resource_json(usage.used, types);
+  json["totalAllocatedContainersAcrossPartition"] = all.containers;
+  json["totalUsedResourcesAcrossPartition"] = resource_json(all.used, types);
   json["totalClusterResourcesAcrossPartition"] = resource_json(snapshot.total(), types);
-  json["totalReservedResourcesAcrossPartition"] = resource_json(usage.reserved, types);
+  json["totalReservedResourcesAcrossPartition"] = resource_json(all.reserved, types);
   json["crossPartitionMetricsAvailable"] = true;
 
   const view::NodeCounts& nodes = snapshot.cluster().nodes;
@@ -183,6 +208,9 @@ Json node_json(const view::NodeRow& node, const ResourceTypes& types) {
   Json json;
   json["id"] = to_string(node.id);
   json["rack"] = node.rack;
+  if (!node.label.empty()) {
+    json["nodeLabels"].push_back(node.label);
+  }
   json["state"] = to_string(node.state);
   json["nodeHostName"] = node.id.host;
   json["nodeHTTPAddress"] = is_reachable ? node.http_address() : "";

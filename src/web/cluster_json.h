@@ -6,14 +6,13 @@
 #include "view/snapshot.h"
 #include "web/json.h"
 
-// Rows in the JSON of Hadoop's ResourceManager. What Heddle does not measure is left out. What it
-// does not do (preemption, labels, timeouts) has the values that Hadoop gives with that turned off.
+// Rows in the JSON of Hadoop's ResourceManager. What Heddle does not measure is left out.
 namespace heddle::web {
 
 Json resource_json(const Resources& resources, const ResourceTypes& types);
 
-// {"resourceUsagesByPartition": [usage]}, for the one partition that there is.
-Json usage_by_partition(Json usage);
+// {"resourceUsagesByPartition": [...]}, in the order of the labels.
+Json usage_json(const view::UsageByPartition& usage, const ResourceTypes& types);
 
 Json info_json(const view::Snapshot& snapshot);
 Json metrics_json(const view::Snapshot& snapshot);

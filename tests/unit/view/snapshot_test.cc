@@ -29,25 +29,28 @@ TEST(Snapshot, FindsQueuesByPathOrUnambiguousName) {
   EXPECT_EQ(snapshot->find_queue("a.etl"), std::nullopt);
 }
 
-TEST(Snapshot, SharesFollowThePlanOfTheirTime) {
+TEST(Snapshot, FullnessFollowsThePlanOfItsTime) {
   std::vector<QueueRow> rows(6);
-  rows[0].maximum = Resources::of(16384, 16);
-  rows[3] = {.guarantee = Resources::of(4096, 4), .usage = {.used = Resources::of(2048, 4)}};
+  rows[3].partitions["gpu"] = {.portion = {.guarantee = Resources::of(4096, 4)},
+                               .usage = {.used = Resources::of(2048, 4)}};
   Builder builder(sample_plan());
-  EXPECT_EQ(builder.publish()->shares(3).absolute_used, 0);
+  EXPECT_EQ(builder.publish()->fullness(3, "").of_whole, 0);
+  builder.put_cluster(
+      {.partitions = {{"", Resources::of(16384, 16)}, {"gpu", Resources::of(16384, 16)}}});
   builder.put_queues(sample_plan(), rows);
   const auto before = builder.publish();
   const auto dominant = sample_plan();
   dominant->calculator = Calculator::kDominant;
   builder.put_queues(dominant, rows);
 
-  const QueueShares shares = before->shares(3);
-  EXPECT_EQ(shares.capacity, 0.5);
-  EXPECT_EQ(shares.absolute_capacity, 0.25);
-  EXPECT_EQ(shares.absolute_maximum, 0.5);
-  EXPECT_EQ(shares.used, 0.5);
-  EXPECT_EQ(shares.absolute_used, 0.125);
-  EXPECT_EQ(builder.publish()->shares(3).used, 1);
+  EXPECT_EQ(before->fullness(3, "gpu").of_guarantee, 0.5);
+  EXPECT_EQ(before->fullness(3, "gpu").of_whole, 0.125);
+  EXPECT_EQ(builder.publish()->fullness(3, "gpu").of_guarantee, 1);
+
+  const Fullness held = before->fullness(
+      {.queue = "etl", .master_label = "gpu", .usage = {.used = Resources::of(1024, 1)}});
+  EXPECT_EQ(held.of_guarantee, 0.25);
+  EXPECT_EQ(held.of_whole, 1.0 / 32);
 }
 
 TEST(Rows, ResourceSecondsGrowWithTime) {

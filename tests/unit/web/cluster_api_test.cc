@@ -101,7 +101,7 @@ TEST_F(ClusterApi, WithAclsDetailsAreForViewers) {
 
 TEST_F(ClusterApi, TheSchedulerIsATree) {
   std::vector<view::QueueRow> rows(6);
-  rows[4].guarantee = Resources::of(4096, 4);
+  rows[4].partitions[""].portion = divide(*view::sample_plan(), "", Resources::of(16384, 16))[4];
   builder.put_queues(view::sample_plan(), rows);
   Json root = get("scheduler")["scheduler"]["schedulerInfo"];
   Json& children = root["queues"]["queue"];
