@@ -53,7 +53,7 @@ def _add_file(case: Table, block: str) -> None:
 
 def _commands(block: str) -> list[Table]:
     lines = [shlex.split(line, comments=True) for line in block.replace("\\\n", " ").splitlines()]
-    return [{"command": words[1:]} for words in lines if words[:1] in (["yarn"], ["heddle"])]
+    return [{"command": words} for words in lines if words[:1] in (["yarn"], ["heddle"])]
 
 
 def _size(text: str) -> tuple[int, int, int | None]:

@@ -26,7 +26,8 @@ class Example(Scenario):
         """The page's names for nodes stand for the simulated nodes' addresses."""
         hosts = {name: node.host for name, node in self._nodes.items()}
         words = [re.sub(r"[\w.-]+", lambda name: hosts.get(name[0], name[0]), w) for w in words]
-        finished = self._cluster.heddle(*words)
+        run = self._cluster.hadoop if words[0] == "yarn" else self._cluster.heddle
+        finished = run(*words[1:])
         if finished.returncode != 0:
             raise Failure(f"{words} failed: {finished.stdout}{finished.stderr}")
         listed = self._cluster.rest("nodes")["nodes"].get("node", [])
