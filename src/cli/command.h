@@ -28,6 +28,7 @@ inline constexpr int kYarnFailure = 255;
 
 // Each declares its options on `command`, and returns what to do once they are parsed.
 Action application_command(CLI::App& command);
+Action fs2cs_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);
 Action resourcemanager_command(CLI::App& command);

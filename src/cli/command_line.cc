@@ -29,6 +29,8 @@ constexpr std::array kCommands{
     CommandEntry{"node", "List nodes", node_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
+    CommandEntry{"fs2cs", "Convert a Fair Scheduler file for the Capacity Scheduler",
+                 fs2cs_command},
     CommandEntry{"version", "Print the version", version_command},
     CommandEntry{"run-master", "", run_master_command},
     CommandEntry{"run-task", "", run_task_command},

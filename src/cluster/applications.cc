@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cluster/cluster.h"
+#include "model/placement.h"
 
 namespace heddle::cluster {
 namespace {
@@ -78,11 +79,16 @@ Outcome<> Cluster::move(const ApplicationId& id, const std::string& queue,
   if (is_final(application.state)) {
     return already_ended(application);
   }
-  const QueueIndex leaf = HEDDLE_TRY(find_leaf(queue));
-  HEDDLE_TRY(check_submitter(leaf, requester));
+  const QueuePlan& plan = scheduler_.plan();
+  const QueueIndex leaf =
+      HEDDLE_TRY(find_leaf(plan.flavour == Flavour::kFair ? under_root(queue) : queue));
+  const QueueIndex former = scheduler_.applications()[application.seat].user.leaf;
+  HEDDLE_TRY(check_submitter(plan, leaf, requester));
   HEDDLE_TRY(scheduler_.move_application(application.seat, leaf));
+  note_occupancy(former);
+  note_occupancy(leaf);
   count(application, -1);
-  application.submission.queue = scheduler_.plan().queues[leaf].path;
+  application.submission.queue = plan.queues[leaf].path;
   count(application, 1);
   touch(ref);
   notice(false, "{} was moved to {} by user {}", to_string(id), application.submission.queue,
@@ -192,7 +198,9 @@ void Cluster::conclude(AppRef ref, ApplicationState state, FinalStatus status,
 void Cluster::retire(AppRef ref) {
   Application& application = applications_[ref];
   if (application.seat) {
+    const QueueIndex leaf = scheduler_.applications()[application.seat].user.leaf;
     scheduler_.remove_application(std::exchange(application.seat, {}));
+    note_occupancy(leaf);
   }
   absl::btree_set<NodeRef> nodes;  // for an order that does not depend on hashing
   for (const auto& [node, round] : std::exchange(application.nodes, {})) {

@@ -16,12 +16,17 @@ constexpr Duration kExplanationInterval{1000};
 }  // namespace
 
 Cluster::Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start)
-    : settings_(settings), start_(start), now_(start), scheduler_(std::move(plan)) {}
+    : settings_(settings),
+      start_(start),
+      now_(start),
+      queue_tree_(plan),
+      scheduler_(std::move(plan)) {}
 
 scheduler::Progress Cluster::advance() {
   while (const std::optional<Timer> timer = timers_.take_due(now_.instant)) {
     std::visit([this](const auto& due) { fire(due); }, *timer);
   }
+  review_queues();
   // A master that has not read this far has expired.
   news_.drop_before(now_.instant - settings_.master_expiry);
   scheduler::Progress progress = place();
@@ -36,7 +41,8 @@ scheduler::Progress Cluster::advance() {
 }
 
 std::optional<Instant> Cluster::next_deadline() const {
-  return earliest(timers_.next_deadline(), scheduler_.next_deadline());
+  return earliest(earliest(timers_.next_deadline(), queue_tree_.next_review()),
+                  scheduler_.next_deadline());
 }
 
 scheduler::Progress Cluster::place() {
@@ -96,13 +102,6 @@ void Cluster::preempt(const scheduler::Preemptions& preemptions) {
                     fmt::format("Container preempted by scheduler, to make room for {}", for_queue),
                     exit_status::kPreempted);
   }
-}
-
-Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
-  HEDDLE_TRY(scheduler_.replan(std::move(plan)));
-  absl::erase_if(tallies_,
-                 [this](const auto& entry) { return !scheduler_.queue_names().find(entry.first); });
-  return {};
 }
 
 void Cluster::touch(AppRef application) {

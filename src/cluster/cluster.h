@@ -15,6 +15,7 @@
 #include "cluster/effects.h"
 #include "cluster/messages.h"
 #include "cluster/node_news.h"
+#include "cluster/queue_tree.h"
 #include "cluster/records.h"
 #include "cluster/settings.h"
 #include "cluster/timers.h"
@@ -118,10 +119,20 @@ class Cluster {
     effects_.notices.push_back({is_warning, fmt::format(format, std::forward<Args>(args)...)});
   }
 
+  // queues.cc
+  Result<> adopt(std::shared_ptr<const QueuePlan> plan);
+  [[nodiscard]] bool is_busy(scheduler::QueueIndex leaf) const;
+  void note_occupancy(scheduler::QueueIndex leaf);
+  void review_queues();
+
   // submissions.cc
+  Outcome<> submit_to_new_leaf(Submission submission, const Requester& requester);
+  Outcome<> take_in(Submission submission, const Requester& requester,
+                    const Outcome<scheduler::QueueIndex>& leaf);
   Outcome<scheduler::QueueIndex> find_leaf(const std::string& name) const;
   Outcome<> settle_master(Submission& submission, scheduler::QueueIndex queue) const;
-  Outcome<> check_submitter(scheduler::QueueIndex leaf, const Requester& requester) const;
+  Outcome<> check_submitter(const QueuePlan& plan, scheduler::QueueIndex leaf,
+                            const Requester& requester) const;
   Outcome<std::int32_t> settle_priority(std::optional<std::int32_t> asked,
                                         scheduler::QueueIndex leaf,
                                         const Requester& requester) const;
@@ -200,6 +211,7 @@ class Cluster {
   Settings settings_;
   Moment start_;
   Moment now_;
+  QueueTree queue_tree_;
   scheduler::Scheduler scheduler_;
   scheduler::Decisions decisions_;
   Timers timers_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "cluster/cluster.h"
+#include "model/placement.h"
 
 namespace heddle::cluster {
 namespace {
@@ -14,6 +16,20 @@ bool declines_to_borrow(const std::string& tag) {
   return split_list(to_lower(tag), '=') == std::vector<std::string>{"borrow-partitions", "false"};
 }
 
+// A Fair file closes a queue by giving it a maximum of nothing.
+Outcome<> check_open(const QueuePlan& plan, QueueIndex leaf, const Resources& master) {
+  const PartitionSpec& spec = plan.queues[leaf].unlabelled;
+  for (std::size_t type = 0; type < plan.resource_types.size(); ++type) {
+    const Quota& most = spec.maximum.value.quotas[type];
+    if (master[type] > 0 && most.amount == 0 && most.ratio == Ratio() &&
+        spec.capacity.value.quotas[type].amount == 0) {
+      return refuse(FaultKind::kRefused, "queue {} may have no {} (maxResources)",
+                    plan.queues[leaf].path, plan.resource_types[type].name);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 ApplicationId Cluster::new_application_id() {
@@ -22,10 +38,9 @@ ApplicationId Cluster::new_application_id() {
 
 Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
   const ApplicationId id = submission.id;
-  const std::string& user = requester.principal.name;
   if (const Application* known = find(id)) {
     // A client that has lost our answer sends its submission again.
-    return known->user == user
+    return known->user == requester.principal.name
                ? Outcome<>()
                : refuse(FaultKind::kRefused, "{} belongs to another user", to_string(id));
   }
@@ -34,10 +49,58 @@ Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
       (id.cluster_timestamp == epoch_ms(start_.timestamp) && id.number > last_application_)) {
     return refuse(FaultKind::kRefused, "{} was not given out by getNewApplication", to_string(id));
   }
-  const Outcome<QueueIndex> leaf = find_leaf(submission.queue);
+
+  const QueueNames& names = scheduler_.queue_names();
+  const std::optional<std::string> chosen = HEDDLE_TRY(choose_queue(
+      scheduler_.plan(), names, {requester.principal, submission.queue, submission.name}));
+  if (!chosen) {
+    return take_in(std::move(submission), requester,
+                   refuse(FaultKind::kRefused, "it was rejected by placement rules"));
+  }
+  submission.queue = *chosen;
+  if (chosen->contains('.') && !names.find(*chosen)) {
+    return submit_to_new_leaf(std::move(submission), requester);
+  }
+  return take_in(std::move(submission), requester, find_leaf(*chosen));
+}
+
+// The leaf stays only if it takes the application.
+Outcome<> Cluster::submit_to_new_leaf(Submission submission, const Requester& requester) {
+  // "batch.etl" may be a leaf that exists, under a parent that is given by its short name.
+  const auto sprout = find_sprout(scheduler_.plan(), scheduler_.queue_names(), submission.queue);
+  if (sprout && sprout->names.empty()) {
+    return take_in(std::move(submission), requester, find_leaf(sprout->path));
+  }
+  Result<QueueTree> grown =
+      sprout ? queue_tree_.with(scheduler_.plan(), *sprout) : std::unexpected(sprout.error());
+  if (!grown) {
+    const Outcome<QueueIndex> unknown = refuse(FaultKind::kRefused, "unknown queue: {}; {}",
+                                               submission.queue, grown.error().message);
+    return take_in(std::move(submission), requester, unknown);
+  }
+  const std::shared_ptr<const QueuePlan> before = scheduler_.shared_plan();
+  const std::shared_ptr<const QueuePlan> after = grown->plan();
+  const QueueIndex leaf = after->queues.size() - 1;
+  HEDDLE_TRY(check_submitter(*after, leaf, requester));
+
+  HEDDLE_CHECK(adopt(after).has_value());
+  Outcome<> outcome = take_in(std::move(submission), requester, leaf);
+  if (is_busy(leaf)) {
+    queue_tree_ = *std::move(grown);
+    note_occupancy(leaf);
+  } else {
+    HEDDLE_CHECK(adopt(before).has_value());
+  }
+  return outcome;
+}
+
+Outcome<> Cluster::take_in(Submission submission, const Requester& requester,
+                           const Outcome<QueueIndex>& leaf) {
+  const ApplicationId id = submission.id;
+  const std::string& user = requester.principal.name;
   HEDDLE_TRY(settle_master(submission, leaf.value_or(scheduler::kRootQueue)));
   if (leaf) {
-    HEDDLE_TRY(check_submitter(*leaf, requester));
+    HEDDLE_TRY(check_submitter(scheduler_.plan(), *leaf, requester));
     submission.priority = HEDDLE_TRY(settle_priority(submission.priority, *leaf, requester));
   }
 
@@ -112,8 +175,8 @@ Outcome<> Cluster::settle_master(Submission& submission, QueueIndex queue) const
   return {};
 }
 
-Outcome<> Cluster::check_submitter(QueueIndex leaf, const Requester& requester) const {
-  const QueuePlan& plan = scheduler_.plan();
+Outcome<> Cluster::check_submitter(const QueuePlan& plan, QueueIndex leaf,
+                                   const Requester& requester) const {
   const Principal& principal = requester.principal;
   if (settings_.acls_enabled && !requester.is_administrator &&
       !plan.lists(leaf, &QueueSpec::submit_acl, principal) &&
@@ -166,9 +229,13 @@ Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
     const std::string& label = plan.queues[leaf].default_label;
     spec.master_label = scheduler_.find_pool(label) ? label : "";
   }
+  if (plan.flavour == Flavour::kFair) {
+    HEDDLE_TRY(check_open(plan, leaf, spec.master_size));
+  }
   application.seat = HEDDLE_TRY(scheduler_.add_application(leaf, std::move(spec)));
   applications_by_seat_[application.seat] = ref;
   submission.queue = plan.queues[leaf].path;
+  note_occupancy(leaf);
   return {};
 }
 

@@ -6,6 +6,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "config/fair/plan.h"
+#include "config/fifo.h"
+#include "config/nurseries.h"
+#include "config/placement.h"
 #include "config/preemption.h"
 #include "config/queue_settings.h"
 #include "config/resource_types.h"
@@ -14,10 +18,8 @@
 namespace heddle::config {
 namespace {
 
-constexpr std::size_t kMaxQueueNameBytes = 255;
-
 // Under any of these, the queues in capacity-scheduler.xml are not the ones that the site runs.
-void reject_other_schedulers(Site& site) {
+void reject_other_sources(Site& site) {
   const auto require = [&site](std::string_view key, std::string_view only,
                                std::string_view cause) {
     const std::string value = site.text(key, only);
@@ -25,8 +27,6 @@ void reject_other_schedulers(Site& site) {
       site.reject(key, fmt::format("\"{}\": {}", value, cause));
     }
   };
-  require("yarn.resourcemanager.scheduler.class", "CapacityScheduler",
-          "Heddle has only the Capacity Scheduler");
   require("yarn.scheduler.configuration.store.class", "file",
           "Heddle reads queues only from capacity-scheduler.xml");
   require("yarn.resourcemanager.configuration.provider-class", "LocalConfigurationProvider",
@@ -153,10 +153,7 @@ void check_succession(Site& site, const QueuePlan& old_plan, const QueuePlan& pl
   }
 }
 
-}  // namespace
-
-std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) {
-  reject_other_schedulers(site);
+QueuePlan read_capacity_plan(Site& site, const QueuePlan* in_force) {
   QueuePlan plan{.queues = read_tree(site),
                  .resource_types = read_resource_types(site),
                  .calculator = read_calculator(site),
@@ -181,8 +178,31 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) 
     read_queue({site, queue}, plan, parent, queue, defaults);
   }
   check_siblings(site, plan);
-  if (in_force != nullptr) {
+  read_nurseries(site, plan);
+  plan.placement = read_placement(site, plan);
+  if (in_force != nullptr && in_force->flavour == Flavour::kCapacity) {
     check_succession(site, *in_force, plan);
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) {
+  reject_other_sources(site);
+  const std::string key = "yarn.resourcemanager.scheduler.class";
+  const std::string written = site.text(key, "CapacityScheduler");
+  const std::string scheduler = plain_class_name(written);
+  QueuePlan plan;
+  if (scheduler == "capacityscheduler") {
+    plan = read_capacity_plan(site, in_force);
+  } else if (scheduler == "fairscheduler") {
+    plan = fair::read_plan(site, in_force);
+  } else if (scheduler == "fifoscheduler") {
+    plan = read_fifo_plan(site);
+  } else {
+    site.reject(key, fmt::format("\"{}\" is not CapacityScheduler, FairScheduler or FifoScheduler",
+                                 written));
   }
   return site.problems().empty() ? std::optional(std::move(plan)) : std::nullopt;
 }

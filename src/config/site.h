@@ -97,6 +97,8 @@ class Site {
 
   // Notes something that should be said, but stops nothing.
   void warn(std::string_view key, std::string cause);
+  void warn(Problem warning) { warnings_.push_back(std::move(warning)); }
+  void forget_warnings() { warnings_.clear(); }
 
   [[nodiscard]] const std::vector<Problem>& problems() const { return problems_; }
   [[nodiscard]] const std::vector<Problem>& warnings() const { return warnings_; }

@@ -37,10 +37,13 @@ void submit(const Context& context, const rpc::Caller& caller,
   if (turn_down(submission, reply)) {
     return;
   }
+  const Refresher::Rules rules = context.refresher.hold_rules();
   context.owner.post(answering(
       std::move(reply),
-      [submission = *std::move(submission), requester = context.requester(caller)](
-          Cluster& cluster) mutable { return cluster.submit(std::move(submission), requester); },
+      [submission = *std::move(submission),
+       requester = context.requester(caller, rules.need_groups)](Cluster& cluster) mutable {
+        return cluster.submit(std::move(submission), requester);
+      },
       empty_response<proto::SubmitApplicationResponse>));
 }
 

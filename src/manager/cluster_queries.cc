@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "config/queues.h"
 #include "manager/reports.h"
 #include "manager/services.h"
+#include "model/on_demand.h"
 #include "protocol/convert.h"
 #include "protocol/methods.h"
 
@@ -119,7 +119,7 @@ void queue_info(const Context& context, const rpc::Caller& caller,
       return response;
     }
     proto::QueueInfo& info = *response->mutable_queue_info();
-    const std::size_t depth = request.recursive() ? config::kMaxQueueDepth : 1;
+    const std::size_t depth = request.recursive() ? kMaxQueueDepth : 1;
     write_queue(snapshot, *queue, request.include_child_queues() ? depth : 0, info);
     if (request.include_applications()) {
       const view::ApplicationFilter live{

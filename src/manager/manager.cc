@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "config/queues.h"
 #include "config/start.h"
+#include "manager/allocation_watcher.h"
 #include "manager/launcher.h"
 #include "manager/services.h"
 #include "protocol/methods.h"
@@ -40,6 +41,7 @@ class RunningManager final : public Manager {
 
   // Handlers end before the owner, which some of them wait for, and the owner before the networks.
   ~RunningManager() override {
+    allocation_watcher_ = {};
     web_.reset();
     servers_.clear();
     owner_.stop();
@@ -71,6 +73,7 @@ class RunningManager final : public Manager {
     for (const auto& server : servers_) {
       server->serve();
     }
+    allocation_watcher_ = watch_allocations(refresher_);
     return {};
   }
 
@@ -139,6 +142,7 @@ class RunningManager final : public Manager {
   Addresses addresses_;
   std::vector<std::unique_ptr<rpc::Server>> servers_;
   std::unique_ptr<web::Server> web_;
+  std::jthread allocation_watcher_;
 };
 
 }  // namespace

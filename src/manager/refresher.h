@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
+#include <vector>
 
 #include "config/site.h"
 #include "manager/owner.h"
@@ -13,17 +16,33 @@ namespace heddle::manager {
 // really replaces. Any thread but the owner's may call it.
 class Refresher {
  public:
-  Refresher(Owner& owner, config::Site site, std::shared_ptr<const QueuePlan> plan)
-      : owner_(owner), site_(std::move(site)), in_force_(std::move(plan)) {}
+  Refresher(Owner& owner, config::Site site, std::shared_ptr<const QueuePlan> plan);
 
-  // Blocks while it reads the files. After an error the old plan stays in force.
+  // These block while they read files. After an error the old plan stays in force.
   Result<> refresh();
+  Result<> reload_allocations();  // a Fair file alone, under the site's settings as they were
+
+  // Those whose change calls for reload_allocations(). None unless the plan is a Fair one.
+  std::vector<std::filesystem::path> allocation_files();
+
+  // A submission that is posted while this is held meets no rules that need more than it says.
+  struct Rules {
+    std::shared_lock<std::shared_mutex> lock;
+    bool need_groups = false;
+  };
+  Rules hold_rules();
 
  private:
+  Result<> read_and_apply(config::Site& site);
+  void set_need_for_groups(bool is_needed);
+
   Owner& owner_;
   std::mutex mutex_;
   config::Site site_;
   std::shared_ptr<const QueuePlan> in_force_;
+
+  std::shared_mutex rules_mutex_;
+  bool rules_need_groups_;
 };
 
 }  // namespace heddle::manager

@@ -36,9 +36,10 @@ struct Context {
     return {issuer.types, web_address, wall_now()};
   }
 
-  // May block on a look-up of the caller's groups, which only access lists need.
-  [[nodiscard]] cluster::Requester requester(const rpc::Caller& caller) const {
-    if (!settings.cluster.acls_enabled) {
+  // May block on a look-up of the caller's groups, which only access lists and placement need.
+  [[nodiscard]] cluster::Requester requester(const rpc::Caller& caller,
+                                             bool is_placed_by_group = false) const {
+    if (!settings.cluster.acls_enabled && !is_placed_by_group) {
       return {.principal = {.name = caller.name}};
     }
     return {policy.principal(caller.name), policy.is_administrator(caller.name)};

@@ -140,6 +140,10 @@ class Round {
     ++met_[ref];
     claim->wait = grounds == Grounds::kBalance ? settings_.wait_before_balancing_kill
                                                : settings_.wait_before_kill;
+    if (grounds == Grounds::kWithinQueue) {
+      // A Fair queue's timeout holds between its own applications too.
+      claim->wait += leaf.preemption.fair_share_timeout.value_or(Duration());
+    }
     claims_.push_back(*std::move(claim));
     return true;
   }

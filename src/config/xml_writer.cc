@@ -1,0 +1,19 @@
+#include "config/xml_writer.h"
+
+#include <absl/strings/str_replace.h>
+
+namespace heddle::config {
+
+std::string to_xml(const Site::Pairs& properties) {
+  const auto escaped = [](const std::string& text) {
+    return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+  };
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<configuration>\n";
+  for (const auto& [name, value] : properties) {
+    xml += fmt::format("  <property>\n    <name>{}</name>\n    <value>{}</value>\n  </property>\n",
+                       escaped(name), escaped(value));
+  }
+  return xml + "</configuration>\n";
+}
+
+}  // namespace heddle::config
