@@ -96,8 +96,10 @@ def _application(row: Table) -> Iterator[Table]:
     name = row["Application"]
     if "User" in row:
         submission = {"submit": name, "user": row["User"], "queue": row.get("Queue", "default")}
-        if row.get("Lands in") == "refused":
-            yield submission | {"refused": "FAILED"}
+        if refusal := {"refused": "FAILED", "rejected": "YarnException"}.get(
+            row.get("Lands in", "")
+        ):
+            yield submission | {"refused": refusal}
             return
         yield submission | {"tags": row.get("Tags", "").split()}
     if "Asks for" in row:

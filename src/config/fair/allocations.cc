@@ -83,6 +83,17 @@ void read_queue_preemption(Fields& fields, QueuePreemption& preemption) {
   }
 }
 
+// True if that changed it.
+bool raise_to_minimum(PartitionSpec& limits) {
+  const auto before = limits.maximum.value.quotas;
+  for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
+    if (Quota& most = limits.maximum.value.quotas[type]; most.form == Quota::Form::kAmount) {
+      most.amount = std::max(most.amount, limits.capacity.value.quotas[type].amount);
+    }
+  }
+  return limits.maximum.value.quotas != before;
+}
+
 class AllocationReader {
  public:
   AllocationReader(Site& site, QueuePlan& plan, QueueSpec usual)
@@ -178,14 +189,9 @@ class AllocationReader {
     PartitionSpec& limits = queue.unlabelled;
     limits.capacity = fields.amounts("minResources", types, 0).value_or(limits.capacity);
     limits.maximum = fields.limit("maxResources", types).value_or(limits.maximum);
-    for (std::size_t type = 0; type < types.size(); ++type) {
-      Quota& most = limits.maximum.value.quotas[type];
-      const std::int64_t least = limits.capacity.value.quotas[type].amount;
-      if (most.form == Quota::Form::kAmount && most.amount < least) {
-        site_.warn({limits.maximum.origin,
-                    fmt::format("for {}, this is raised to its minResources", queue.path)});
-        most.amount = least;
-      }
+    if (raise_to_minimum(limits)) {
+      site_.warn({limits.maximum.origin,
+                  fmt::format("for {}, this is raised to its minResources", queue.path)});
     }
     if (const auto weight = fields.number("weight")) {
       queue.weight = std::max(weight->value, Ratio());

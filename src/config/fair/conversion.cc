@@ -37,7 +37,6 @@ Capacity lower_of(Capacity own, const Capacity& other) {
   return own;
 }
 
-// One that is added to a path.
 std::string mapping_part(const FairChoice& choice) {
   switch (choice.kind) {
     case FairChoice::Kind::kUser: return "%user";
@@ -183,7 +182,7 @@ class Converter {
     if (!parent->parent) {
       maximum = lower_of(maximum, parent->unlabelled.maximum.value);
     }
-    if (is_limited(maximum)) {
+    if (is_limited(maximum) || !queue.unlabelled.maximum.origin.file.empty()) {
       set(prefix, "maximum-capacity",
           write_maximum(maximum, plan_.resource_types, parent->parent.has_value()).text);
     }

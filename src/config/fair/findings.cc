@@ -170,9 +170,9 @@ class Assessor {
     }
     const QueueSpec& parent = plan_.queues[*queue.parent];
     if (name == "minResources") {
-      return {Fidelity::kApproximated,
-              "it becomes the guarantee, even where the queue's weight "
-              "gave more, and is cut to its parent's guarantee"};
+      return !parent.parent || has_minimum(parent)
+                 ? kKept
+                 : Judgement{Fidelity::kApproximated, "it is cut to its parent's guarantee"};
     }
     if (has_minimum(queue)) {
       return {Fidelity::kDropped, "a queue has amounts or a weight, and minResources is kept"};
