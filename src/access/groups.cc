@@ -51,4 +51,9 @@ std::vector<std::string> Groups::of(const std::string& name, Instant now) const 
   return groups;
 }
 
+void Groups::forget() const {
+  const std::scoped_lock lock(mutex_);
+  cache_.clear();
+}
+
 }  // namespace heddle::access

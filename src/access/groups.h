@@ -18,6 +18,7 @@ class Groups {
   explicit Groups(config::Site& site);
 
   [[nodiscard]] std::vector<std::string> of(const std::string& name, Instant now) const;
+  void forget() const;
 
  private:
   struct Entry {

@@ -57,6 +57,9 @@ class Policy {
   [[nodiscard]] bool is_administrator(const std::string& name) const;
   [[nodiscard]] Result<> may_administer(const std::string& name) const;
 
+  // Each name's groups will be looked up afresh.
+  void forget_groups() const { groups_.forget(); }
+
  private:
   [[nodiscard]] Result<> believe_local(const Peer& peer, const std::string& name,
                                        const std::string& real_name) const;

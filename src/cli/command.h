@@ -28,10 +28,12 @@ inline constexpr int kYarnFailure = 255;
 
 // Each declares its options on `command`, and returns what to do once they are parsed.
 Action application_command(CLI::App& command);
+Action cluster_command(CLI::App& command);
 Action fs2cs_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);
 Action resourcemanager_command(CLI::App& command);
+Action rmadmin_command(CLI::App& command);
 Action run_command(CLI::App& command);
 Action up_command(CLI::App& command);
 Action version_command(CLI::App& command);

@@ -27,6 +27,8 @@ constexpr std::array kCommands{
     CommandEntry{"run", "Run a command in containers", run_command},
     CommandEntry{"application", "List, inspect or kill applications", application_command},
     CommandEntry{"node", "List nodes", node_command},
+    CommandEntry{"cluster", "List node labels", cluster_command},
+    CommandEntry{"rmadmin", "Change node labels, or refresh the queues", rmadmin_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
     CommandEntry{"fs2cs", "Convert a Fair Scheduler file for the Capacity Scheduler",

@@ -31,27 +31,31 @@ std::string advice_on(const Origin& origin, const config::Site& site) {
 
 }  // namespace
 
-Result<ManagerClient> ManagerClient::of(const Invocation& invocation) {
+Result<ManagerClient> ManagerClient::of(const Invocation& invocation, Port port) {
   auto site = config::Site::load(invocation.config_folder);
-  ManagerClient client(site);
+  ManagerClient client(site, port);
   HEDDLE_TRY(site.verdict());
   return client;
 }
 
-ManagerClient::ManagerClient(config::Site& site)
-    : addresses_(config::read_manager_addresses(site)),
-      advice_(advice_on(addresses_.client.origin, site)) {
-  rpc::ClientOptions options{.address = addresses_.client.value,
-                             .protocol = std::string(protocol::kClientProtocol),
-                             .user = variable_of(site, "HADOOP_USER_NAME"),
-                             .connect_timeout = 5s,
-                             .call_timeout = 20s};
+ManagerClient::ManagerClient(config::Site& site, Port port)
+    : addresses_(config::read_manager_addresses(site)) {
+  const bool is_admin = port == Port::kAdmin;
+  const auto& [address, origin] = is_admin ? addresses_.admin : addresses_.client;
+  advice_ = advice_on(origin, site);
+  rpc::ClientOptions options{
+      .address = address,
+      .protocol = std::string(is_admin ? protocol::kAdminProtocol : protocol::kClientProtocol),
+      .user = variable_of(site, "HADOOP_USER_NAME"),
+      .connect_timeout = 5s,
+      .call_timeout = 20s};
   if (options.user.empty()) {
     options.user = access::current_account().name;
   }
   if (auto target = variable_of(site, "HADOOP_PROXY_USER"); !target.empty()) {
     options.real_user = std::exchange(options.user, std::move(target));
   }
+  user_ = options.user;
   client_ = std::make_unique<rpc::BlockingClient>(std::move(options));
 }
 

@@ -13,11 +13,13 @@
 
 namespace heddle::cli {
 
-// The client protocol, at the site's manager and as this user. It retries nothing: a person wants
+// One port of the site's manager, as this user. It retries nothing: a person wants
 // to hear at once that the manager is not there, and where its address came from.
 class ManagerClient {
  public:
-  static Result<ManagerClient> of(const Invocation& invocation);
+  enum class Port { kClient, kAdmin };
+
+  static Result<ManagerClient> of(const Invocation& invocation, Port port = Port::kClient);
 
   template <class Request, class Response>
   rpc::CallResult<Response> call(rpc::Method<Request, Response> method, const Request& request,
@@ -36,12 +38,14 @@ class ManagerClient {
   rpc::CallResult<> kill(const ApplicationId& id, const std::string& reason = {});
 
   [[nodiscard]] const config::ManagerAddresses& addresses() const { return addresses_; }
+  [[nodiscard]] const std::string& user() const { return user_; }
 
  private:
-  explicit ManagerClient(config::Site& site);
+  ManagerClient(config::Site& site, Port port);
 
   config::ManagerAddresses addresses_;
   std::string advice_;
+  std::string user_;
   std::unique_ptr<rpc::BlockingClient> client_;
 };
 

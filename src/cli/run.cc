@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -26,6 +27,7 @@ struct RunOptions {
   std::string memory = "1g";
   int vcores = 1;
   std::string queue = "default";
+  std::optional<std::string> label;
   std::string name;
   std::vector<std::string> files;
   std::vector<std::string> variables;
@@ -117,6 +119,9 @@ Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& optio
   submission.set_application_name(options.name.empty() ? program : options.name);
   submission.set_application_type("HEDDLE");
   submission.set_queue(options.queue);
+  if (options.label) {
+    submission.set_node_label_expression(*options.label);
+  }
   submission.set_max_app_attempts(1);  // a second one would run every task again
   protocol::write(kMasterSize, {}, *submission.mutable_resource());
   *submission.mutable_am_container_spec() = launch_context(job, "run-master");
@@ -171,6 +176,9 @@ Action run_command(CLI::App& command) {
       ->check(CLI::Range(1, INT32_MAX).description(""))
       ->capture_default_str();
   command.add_option("--queue", options->queue, "The queue to run in")->capture_default_str();
+  command.add_option_function<std::string>(
+      "--label", [options](const std::string& label) { options->label = label; },
+      "Run on nodes with this label [default: the queue's]");
   command.add_option("--name", options->name, "The application's name [default: the program's]");
   command.add_option("--file", options->files, "Put this file in each working directory")
       ->type_name("PATH")

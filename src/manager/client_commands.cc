@@ -1,5 +1,7 @@
 // The calls of the client protocol that change something.
 
+#include <absl/time/time.h>
+
 #include "base/text.h"
 #include "manager/requests.h"
 #include "manager/services.h"
@@ -99,6 +101,43 @@ void update_priority(const Context& context, const rpc::Caller& caller,
       }));
 }
 
+Outcome<Timestamp> read_expiry(const std::string& text) {
+  absl::Time time;
+  if (!absl::ParseTime("%Y-%m-%dT%H:%M:%E*S%z", text, &time, nullptr) ||
+      absl::AbsDuration(time - absl::UnixEpoch()) > absl::Hours(24 * 365 * 250)) {
+    return refuse(FaultKind::kRefused,
+                  "The expiry time \"{}\" is not of the form 2030-01-31T23:59:00.000+0100",
+                  printable(keep_tail(text, kMaxHostBytes)));
+  }
+  return from_epoch_ms(absl::ToUnixMillis(time));
+}
+
+// The lifetime is the only kind of timeout.
+void update_lifetime(const Context& context, const rpc::Caller& caller,
+                     const proto::UpdateApplicationTimeoutsRequest& request, rpc::Reply reply) {
+  const auto& timeouts = request.application_timeouts();
+  const std::string text = timeouts.empty() ? "" : timeouts.rbegin()->expire_time();
+  const Outcome<Timestamp> asked = read_expiry(text);
+  if (turn_down(asked, reply)) {
+    return;
+  }
+  context.owner.post(answering(
+      std::move(reply),
+      [id = protocol::read(request.application_id()), asked = *asked,
+       requester = context.requester(caller)](Cluster& cluster) {
+        return cluster.set_expiry(id, asked, requester);
+      },
+      [text, asked = *asked](Timestamp granted) {
+        proto::UpdateApplicationTimeoutsResponse response;
+        proto::ApplicationUpdateTimeoutMap& timeout = *response.add_application_timeouts();
+        timeout.set_application_timeout_type(proto::APP_TIMEOUT_LIFETIME);
+        // `yarn` compares the text with its own to learn whether the queue cut the time short.
+        timeout.set_expire_time(
+            granted == asked ? text : view::ApplicationRow{.expires = granted}.expiry_text());
+        return response;
+      }));
+}
+
 void signal_container(const Context& context, const rpc::Caller& caller,
                       const proto::SignalContainerRequest& request, rpc::Reply reply) {
   context.owner.post(answering(
@@ -121,6 +160,7 @@ void add_client_commands(rpc::Service& service, const Context& context) {
   service.add(protocol::kFailApplicationAttempt, std::bind_front(fail_attempt, shared));
   service.add(protocol::kMoveApplicationAcrossQueues, std::bind_front(move_application, shared));
   service.add(protocol::kUpdateApplicationPriority, std::bind_front(update_priority, shared));
+  service.add(protocol::kUpdateApplicationTimeouts, std::bind_front(update_lifetime, shared));
   service.add(protocol::kSignalToContainer, std::bind_front(signal_container, shared));
 }
 

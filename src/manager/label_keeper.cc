@@ -25,7 +25,8 @@ Outcome<> LabelKeeper::change(const LabelEdit& edit) {
                   kLabelsEnabledKey);
   }
   if (is_distributed_ && std::holds_alternative<AssignLabels>(edit)) {
-    return refuse(FaultKind::kRefused, "Each node names its own label, because {} is distributed",
+    return refuse(FaultKind::kRefused,
+                  "Each node names its own label, because {} is distributed, not centralized",
                   kLabelSourceKey);
   }
   LabelMap next = HEDDLE_TRY(edit_labels(store_->labels(), edit));

@@ -62,6 +62,7 @@ class RunningManager final : public Manager {
     add_cluster_queries(client, context_);
     add_label_queries(client, context_);
     rpc::Service admin = admin_service(context_);
+    add_group_calls(admin, context_);
     HEDDLE_TRY(add_label_commands(admin, context_));
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());

@@ -63,6 +63,29 @@ void write_marked(const cluster::AllocateReply& reply, const ResourceTypes& type
   }
 }
 
+proto::ContainerUpdateType update_type(bool is_increase) {
+  return is_increase ? proto::INCREASE_RESOURCE : proto::DECREASE_RESOURCE;
+}
+
+void write_resizes(const cluster::AllocateReply& reply, const Signer& signer,
+                   const ResourceTypes& types, proto::AllocateResponse& out) {
+  for (const auto& [container, is_increase] : reply.resized) {
+    proto::UpdatedContainer& updated = *out.add_updated_containers();
+    updated.set_update_type(update_type(is_increase));
+    signer.write_container(container, *updated.mutable_container());
+  }
+  for (const auto& [request, reason, version] : reply.resize_errors) {
+    proto::UpdateContainerError& error = *out.add_update_errors();
+    error.set_reason(reason);
+    error.set_current_container_version(version);
+    proto::UpdateContainerRequest& echo = *error.mutable_update_request();
+    protocol::write(request.id, *echo.mutable_container_id());
+    echo.set_container_version(request.version);
+    echo.set_update_type(update_type(request.is_increase));
+    protocol::write(request.size, types, *echo.mutable_capability());
+  }
+}
+
 void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
                       proto::AllocateResponse& out) {
   out.set_response_id(reply.response_id);
@@ -84,6 +107,7 @@ void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
     status.set_exit_status(completion.exit.status);
     status.set_diagnostics(completion.exit.diagnostics);
   }
+  write_resizes(reply, signer, issuer.types, out);
   write_marked(reply, issuer.types, out);
   for (const auto& node : reply.updated_nodes) {
     proto::NodeReport& report = *out.add_updated_nodes();
@@ -95,11 +119,16 @@ void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
 
 using UpdateRequests = google::protobuf::RepeatedPtrField<proto::UpdateContainerRequest>;
 
-void refuse_updates(const UpdateRequests& updates, proto::AllocateResponse& out) {
+// Those that never reached the cluster.
+void refuse_updates(const UpdateRequests& updates, const ResourceTypes& types,
+                    proto::AllocateResponse& out) {
   for (const proto::UpdateContainerRequest& update : updates) {
-    proto::UpdateContainerError& error = *out.add_update_errors();
-    error.set_reason("Heddle does not change the size or type of a running container");
-    *error.mutable_update_request() = update;
+    if (const auto resize = read_resize(update, types); !resize) {
+      proto::UpdateContainerError& error = *out.add_update_errors();
+      error.set_reason(std::string(resize.error()));
+      error.set_current_container_version(update.container_version());
+      *error.mutable_update_request() = update;
+    }
   }
 }
 
@@ -122,7 +151,7 @@ void allocate(const Context& context, const rpc::Caller& caller,
         thread_local proto::AllocateResponse response;
         response.Clear();
         write_allocation(*allocation, context.issuer, response);
-        refuse_updates(updates, response);
+        refuse_updates(updates, context.issuer.types, response);
         const protocol::MasterKey newest = context.issuer.keys.masters.keys().newest();
         if (newest.id() != identity.key_id) {
           protocol::write_master_token(identity.attempt, newest, *response.mutable_am_rm_token());

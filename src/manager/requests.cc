@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "manager/signer.h"
+#include "model/label_edits.h"
 #include "protocol/convert.h"
 #include "protocol/credentials.h"
 
@@ -190,6 +191,20 @@ Outcome<cluster::MasterRegistration> read_registration(
   return cluster::MasterRegistration{request.host(), request.rpc_port(), request.tracking_url()};
 }
 
+Result<cluster::ResizeRequest, std::string_view> read_resize(
+    const proto::UpdateContainerRequest& update, const ResourceTypes& types) {
+  const bool is_increase = update.update_type() == proto::INCREASE_RESOURCE;
+  if (!is_increase && update.update_type() != proto::DECREASE_RESOURCE) {
+    return std::unexpected("Heddle has only guaranteed containers, and promotes or demotes none");
+  }
+  const Outcome<Resources> size = protocol::read(update.capability(), types);
+  if (!size || !update.has_capability()) {
+    return std::unexpected("RESOURCE_OUTSIDE_ALLOWED_RANGE");
+  }
+  return cluster::ResizeRequest{protocol::read(update.container_id()), update.container_version(),
+                                *size, is_increase};
+}
+
 Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& request,
                                                 const ResourceTypes& types) {
   HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
@@ -208,6 +223,11 @@ Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& re
   read.releases.reserve(request.release_size());
   for (const proto::ContainerId& id : request.release()) {
     read.releases.push_back(protocol::read(id));
+  }
+  for (const proto::UpdateContainerRequest& update : request.update_requests()) {
+    if (const auto resize = read_resize(update, types)) {
+      read.resizes.push_back(*resize);
+    }
   }
   return read;
 }
@@ -248,6 +268,18 @@ Outcome<cluster::NodeRegistration> read_registration(
     read.applications.push_back(protocol::read(application));
   }
   return read;
+}
+
+Outcome<std::string> read_own_label(const proto::NodeLabels& labels) {
+  if (labels.node_labels_size() > 1) {
+    return refuse(FaultKind::kRefused, "The node reports {} labels, and can have only one",
+                  labels.node_labels_size());
+  }
+  std::string name(labels.node_labels().empty() ? "" : trim(labels.node_labels(0).name()));
+  if (!name.empty()) {
+    HEDDLE_TRY(check_label_name(name));
+  }
+  return name;
 }
 
 cluster::Health read_health(const proto::NodeStatus& status) {

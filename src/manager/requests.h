@@ -25,6 +25,10 @@ Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext
 
 Outcome<cluster::MasterRegistration> read_registration(
     const proto::RegisterApplicationMasterRequest& request);
+
+// The error is a reason for the master. read_allocate() leaves out the updates that have one.
+Result<cluster::ResizeRequest, std::string_view> read_resize(
+    const proto::UpdateContainerRequest& update, const ResourceTypes& types);
 Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& request,
                                                 const ResourceTypes& types);
 Outcome<cluster::MasterFarewell> read_farewell(
@@ -33,6 +37,7 @@ Outcome<cluster::MasterFarewell> read_farewell(
 Outcome<> check_node_id(const NodeId& id);
 Outcome<cluster::NodeRegistration> read_registration(
     const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types);
+Outcome<std::string> read_own_label(const proto::NodeLabels& labels);  // empty for none
 cluster::Health read_health(const proto::NodeStatus& status);
 cluster::Inventory read_inventory(const proto::NodeStatus& status);
 

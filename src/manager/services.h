@@ -52,7 +52,8 @@ void add_application_queries(rpc::Service& service, const Context& context);
 void add_cluster_queries(rpc::Service& service, const Context& context);
 void add_label_queries(rpc::Service& service, const Context& context);
 
-// A part of the administration protocol. It opens the label store.
+// Parts of the administration protocol. The one for labels opens their store.
+void add_group_calls(rpc::Service& service, const Context& context);
 Result<> add_label_commands(rpc::Service& service, const Context& context);
 
 rpc::Service master_service(const Context& context);

@@ -55,8 +55,43 @@ Outcome<> check_size(const cluster::NodeRegistration& registration, const Contex
   return {};
 }
 
-proto::RegisterNodeManagerResponse write_admission(const Issuer& issuer) {
+// The label that a node gave itself in one call, if it gave one and nodes may, or what is wrong
+// with it.
+using LabelClaim = std::optional<Outcome<std::string>>;
+
+LabelClaim read_claim(const Context& context, const auto& request) {
+  if (!context.settings.labels.is_distributed || !request.has_node_labels()) {
+    return std::nullopt;
+  }
+  return read_own_label(request.node_labels());
+}
+
+// Only a label that an administrator has added counts. The node otherwise keeps the one it had.
+void settle_claim(Cluster& cluster, cluster::NodeRef node, LabelClaim& claim) {
+  if (!claim || !*claim) {
+    return;
+  }
+  const std::string label = **claim;
+  if (label.empty() || cluster.labels().is_exclusive.contains(label)) {
+    cluster.set_own_label(node, label);
+  } else {
+    claim =
+        refuse(FaultKind::kRefused,
+               "The cluster has no label {}; add it with rmadmin -addToClusterNodeLabels", label);
+  }
+}
+
+void answer_claim(const LabelClaim& claim, auto& response) {
+  if (claim && *claim) {
+    response.set_are_node_labels_accepted_by_rm(true);
+  } else if (claim) {
+    response.set_diagnostics_message(claim->error().message);
+  }
+}
+
+proto::RegisterNodeManagerResponse write_admission(const Issuer& issuer, const LabelClaim& claim) {
   proto::RegisterNodeManagerResponse response;
+  answer_claim(claim, response);
   response.set_node_action(proto::NORMAL);
   response.set_rm_identifier(issuer.manager_id);
   response.set_rm_version(std::string(kHadoopVersion));
@@ -84,14 +119,16 @@ void register_node(const Context& context, const rpc::Caller& caller,
   }
   context.owner.post(answering(
       std::move(reply),
-      [&context, registration = *std::move(registration)](Cluster& cluster) {
+      [&context, registration = *std::move(registration),
+       claim = read_claim(context, request)](Cluster& cluster) mutable {
         cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
                                      cluster.now().instant);
-        context.desk.open(std::make_shared<NodeLink>(
-            registration.id, cluster.register_node(registration), std::move(channel)));
-        return Outcome<>();
+        const cluster::NodeRef node = cluster.register_node(registration);
+        settle_claim(cluster, node, claim);
+        context.desk.open(std::make_shared<NodeLink>(registration.id, node, std::move(channel)));
+        return Outcome<LabelClaim>(std::in_place, std::move(claim));
       },
-      [&context] { return write_admission(context.issuer); }));
+      std::bind_front(write_admission, std::cref(context.issuer))));
 }
 
 struct Beat {
@@ -99,6 +136,7 @@ struct Beat {
   std::int32_t response_id = 0;
   std::int32_t container_key_id = 0;
   std::int32_t node_key_id = 0;
+  LabelClaim claim;
 };
 
 void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
@@ -111,6 +149,7 @@ void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
   response.set_response_id(answer.response_id);
   response.set_node_action(proto::NORMAL);
   response.set_next_heart_beat_interval(context.settings.heartbeat_interval.count());
+  answer_claim(beat.claim, response);
   if (answer.orders) {
     for (const cluster::Order& order : *answer.orders) {
       std::visit(OrderWriter{context.issuer, response}, order);
@@ -139,7 +178,8 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
   Beat beat{.link = context.desk.find(protocol::read(status.node_id())),
             .response_id = status.response_id(),
             .container_key_id = request.last_known_container_token_master_key().key_id(),
-            .node_key_id = request.last_known_nm_token_master_key().key_id()};
+            .node_key_id = request.last_known_nm_token_master_key().key_id(),
+            .claim = read_claim(context, request)};
   if (!beat.link) {
     ask_to_register("The manager does not know this node", std::move(reply));
     return;
@@ -155,20 +195,23 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
   }
   std::optional<cluster::NodeReport> report = beat.link->channel.receive(
       beat.response_id, read_health(status), read_inventory(status), steady_now());
-  if (!report) {
+  if (!report && !beat.claim) {
     lock.unlock();
     answer_beat(context, beat, std::move(reply));
     return;
   }
   // Posted under the lock, so that one node's reports arrive in order. Answering only afterwards
   // keeps the nodes from running ahead of the owner.
-  context.owner.post(
-      [node = beat.link->node, report = *std::move(report)](Cluster& cluster) mutable {
-        cluster.report_node(node, std::move(report));
-      });
+  const auto shared = std::make_shared<Beat>(std::move(beat));
+  context.owner.post([shared, report = std::move(report)](Cluster& cluster) mutable {
+    settle_claim(cluster, shared->link->node, shared->claim);
+    if (report) {
+      cluster.report_node(shared->link->node, *std::move(report));
+    }
+  });
   lock.unlock();
-  context.owner.then([&context, beat, reply = std::move(reply)](Cluster& /*cluster*/) mutable {
-    reply.defer(std::bind_front(answer_beat, std::cref(context), std::move(beat)));
+  context.owner.then([&context, shared, reply = std::move(reply)](Cluster& /*cluster*/) mutable {
+    reply.defer(std::bind_front(answer_beat, std::cref(context), std::move(*shared)));
   });
 }
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "config/start.h"
 #include "node/lifecycle/containers.h"
+#include "node/own_label.h"
 #include "node/service/container_service.h"
 #include "node/service/manager_link.h"
 #include "node/service/web_api.h"
@@ -54,6 +55,7 @@ struct Node::Parts {
         web_settings(web::read_settings(site)),
         rpc_limits(protocol::read_server_limits(site)),
         programs(std::move(found)),
+        own_label(site, threads),
         link({threads.owner, network, containers, trust, settings, address}, policy.daemon().name,
              // Until then no token could be checked, so callers wait.
              {.first_registered = [this] { rpc_server->serve(); },
@@ -91,7 +93,8 @@ struct Node::Parts {
               to_string(HostPort{settings.listen.host, rpc_server->port()}),
               to_string(HostPort{settings.web_listen.host, address.http_port}));
     log_offer(settings.offer);
-    threads.owner.post([this] { link.start(); });
+    // Only once it knows its label does it register, lest it be given another partition's work.
+    threads.owner.post([this] { own_label.start(std::bind_front(&ManagerLink::start_as, &link)); });
     return {};
   }
 
@@ -128,9 +131,11 @@ struct Node::Parts {
   Containers containers{
       {threads, disks, users, launcher, cache, logs},
       {.container_ended = [this](const ContainerReport& report) { link.report_end(report); },
+       .container_grew = [this](const Grant& grant) { link.report_growth(grant); },
        .application_removed = [this](const ApplicationId& id) { trust.node_keys.forget(id); }}};
   ContainerService service{
       {threads.owner, containers, trust, policy, settings.offer.types, address}};
+  OwnLabel own_label;
   ManagerLink link;
   std::unique_ptr<rpc::Server> rpc_server;
   std::unique_ptr<web::Server> web_server;

@@ -168,6 +168,9 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .manager = config::read_manager_addresses(site).resource_tracker.value,
       .keep_containers_on_resync =
           site.boolean("yarn.resourcemanager.work-preserving-recovery.enabled", true),
+      .label_resync =
+          std::min(site.duration(key("node-labels.resync-interval-ms"), std::chrono::minutes(2)),
+                   kLongestWait),
       .offer = read_offer(site, machine),
       .local_folders = read_folders(site, key("local-dirs"), "${hadoop.tmp.dir}/nm-local-dir"),
       .log_folders = read_folders(site, key("log-dirs"), "${yarn.log.dir}/userlogs"),

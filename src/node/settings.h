@@ -30,6 +30,7 @@ struct Settings {
   HostPort web_listen;
   HostPort manager;
   bool keep_containers_on_resync = true;
+  Duration label_resync{};  // between two reports of a label that has not changed
   Offer offer;
   std::vector<Path> local_folders;
   std::vector<Path> log_folders;

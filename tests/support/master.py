@@ -80,12 +80,12 @@ class Container:
 
 
 class Master:
-    def __init__(self, cluster: Cluster, user: str = "") -> None:
+    def __init__(self, cluster: Cluster, user: str = "", **submission: Any) -> None:
         self.cluster, self.user = cluster, user or getpass.getuser()
         self._client = cluster.connect(CLIENT, self.user)
         self.id = self._client.call("getNewApplication").application_id
         context = {"application_id": self.id, "unmanaged_am": True, "am_container_spec": {}}
-        self._client.call("submitApplication", application_submission_context=context)
+        self._client.call("submitApplication", application_submission_context=context | submission)
         self._master = cluster.connect(MASTER, token=wait_for("the master's token", self._token))
         self._master.call("registerApplicationMaster", host="127.0.0.1", rpc_port=-1)
         self._response_id = self._priority = 0
@@ -149,12 +149,13 @@ class Master:
     def kill(self) -> None:
         self._client.call("forceKillApplication", application_id=self.id)
 
-    def allocate(self, **fields: Any) -> None:
+    def allocate(self, **fields: Any) -> Any:
         reply = self._master.call("allocate", response_id=self._response_id, **fields)
         self._response_id = reply.response_id
         self._granted += reply.allocated_containers
         self._ended |= {row.container_id.id: row for row in reply.completed_container_statuses}
         self.node_tokens |= {row.nodeId.port: row.token for row in reply.nm_tokens}
+        return reply
 
     def _allocate_until(self, what: str, condition: Callable[[], bool]) -> None:
         def probe() -> bool:

@@ -72,6 +72,30 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
   return {};
 }
 
+Outcome<> Containers::resize(const Grant& grant) {
+  const auto found = live_.find(grant.id);
+  if (found == live_.end()) {
+    return refuse(FaultKind::kRefused, "Container {} {}", to_string(grant.id),
+                  has_known(grant.id) ? "was recently stopped on node manager."
+                                      : "is not handled by this NodeManager");
+  }
+  Grant& current = found->second.report.grant;
+  if (grant.version <= current.version) {
+    return refuse(FaultKind::kRefused,
+                  "Container {} has update version [{}] >= requested version [{}]",
+                  to_string(grant.id), current.version, grant.version);
+  }
+  // This token may outlast the first, and must not start the container again.
+  used_grants_.emplace(grant.expires, grant.id);
+  const bool is_larger = max_each(grant.resources, current.resources) != current.resources;
+  current.version = grant.version;
+  current.resources = grant.resources;
+  if (is_larger) {
+    listener_.container_grew(current);
+  }
+  return {};
+}
+
 void Containers::prepare(Container& container) {
   const Grant& grant = container.report.grant;
   auto work = [this, application = grant.id.attempt.application, user = grant.user,

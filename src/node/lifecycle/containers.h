@@ -36,6 +36,7 @@ class Containers {
 
   struct Listener {
     std::function<void(const ContainerReport&)> container_ended;
+    std::function<void(const Grant&)> container_grew;
     std::function<void(const ApplicationId&)> application_removed;
   };
 
@@ -43,6 +44,9 @@ class Containers {
 
   // Refuses a grant that has been used. Any later failure is the container's ending.
   Outcome<> start(Grant grant, LaunchContext context, Timestamp now);
+
+  // Gives a live container the size of a later grant.
+  Outcome<> resize(const Grant& grant);
 
   // The first reason given is the one kept. A container that is not live is left alone.
   void stop(const ContainerId& id, Ending reason);

@@ -39,13 +39,18 @@ Outcome<> check_same_application(const ApplicationId& caller, const ContainerId&
   return {};
 }
 
-Outcome<Start> read_start(const ContainerService::Tools& tools, const ApplicationId& caller,
-                          const proto::StartContainerRequest& request) {
-  const proto::ContainerTokenIdentifier token = HEDDLE_TRY(
-      protocol::verify_container_token(request.container_token(), tools.trust.container_keys,
-                                       tools.node.id, tools.trust.manager_id, wall_now()));
+Outcome<Grant> read_signed_grant(const ContainerService::Tools& tools, const ApplicationId& caller,
+                                 const proto::Token& signed_token) {
+  const proto::ContainerTokenIdentifier token = HEDDLE_TRY(protocol::verify_container_token(
+      signed_token, tools.trust.container_keys, tools.node.id, tools.trust.manager_id, wall_now()));
   Grant grant = HEDDLE_TRY(read_grant(token, tools.types));
   HEDDLE_TRY(check_same_application(caller, grant.id));
+  return grant;
+}
+
+Outcome<Start> read_start(const ContainerService::Tools& tools, const ApplicationId& caller,
+                          const proto::StartContainerRequest& request) {
+  Grant grant = HEDDLE_TRY(read_signed_grant(tools, caller, request.container_token()));
   LaunchContext context = HEDDLE_TRY(read_launch_context(request.container_launch_context()));
   return Start{std::move(grant), std::move(context)};
 }
@@ -79,6 +84,9 @@ rpc::Service ContainerService::service() {
   };
   rpc::Service service(protocol::kContainersProtocol);
   service.add(protocol::kStartContainers, std::bind_front(&ContainerService::start, this));
+  for (const auto& method : {protocol::kUpdateContainer, protocol::kIncreaseContainersResource}) {
+    service.add(method, std::bind_front(&ContainerService::update, this));
+  }
   service.add(protocol::kStopContainers, on_owner(&ContainerService::stop));
   service.add(protocol::kGetContainerStatuses, on_owner(&ContainerService::report));
   service.add(protocol::kSignalToContainer, on_owner(&ContainerService::signal));
@@ -131,6 +139,27 @@ void ContainerService::start(const rpc::Caller& caller,
       if (tools_.containers.has_known(id)) {
         tools_.trust.node_keys.keep_for(attempt, key_id);
       }
+    }
+    reply.send(response);
+  });
+}
+
+void ContainerService::update(const rpc::Caller& caller,
+                              const proto::ContainerUpdateRequest& request, rpc::Reply reply) {
+  const ApplicationId application = identity_of(caller).attempt.application;
+  proto::ContainerUpdateResponse response;
+  std::vector<Grant> grants;
+  for (const proto::Token& token : request.update_container_token()) {
+    if (Outcome<Grant> grant = read_signed_grant(tools_, application, token)) {
+      grants.push_back(*std::move(grant));
+    } else {
+      add_failure(response, claimed_id(token), grant.error());
+    }
+  }
+  tools_.owner.post([this, grants = std::move(grants), response = std::move(response),
+                     reply = std::move(reply)]() mutable {
+    for (const Grant& grant : grants) {
+      add_outcome(response, grant.id, tools_.containers.resize(grant));
     }
     reply.send(response);
   });

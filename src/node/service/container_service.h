@@ -35,6 +35,8 @@ class ContainerService {
  private:
   void start(const rpc::Caller& caller, const proto::StartContainersRequest& request,
              rpc::Reply reply);
+  void update(const rpc::Caller& caller, const proto::ContainerUpdateRequest& request,
+              rpc::Reply reply);
   void stop(const ApplicationId& caller, const proto::StopContainersRequest& request,
             rpc::Reply reply);
   void report(const ApplicationId& caller, const proto::GetContainerStatusesRequest& request,

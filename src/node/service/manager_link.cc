@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "node/service/messages.h"
 #include "protocol/convert.h"
+#include "protocol/tokens.pb.h"
 #include "protocol/tracker.pb.h"
 
 namespace heddle::node {
@@ -40,7 +41,17 @@ ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
       listener_(std::move(listener)),
       client_(tools.network, {.address = tools.settings.manager,
                               .protocol = std::string(protocol::kTrackerProtocol),
-                              .user = std::move(user)}) {}
+                              .user = std::move(user)}),
+      label_(tools.settings.label_resync) {}
+
+void ManagerLink::start_as(std::optional<std::string> label) {
+  if (label) {
+    label_.set(*std::move(label));
+  }
+  if (!std::exchange(is_started_, true)) {
+    call_now();
+  }
+}
 
 template <class Request, class Response, class Then>
 void ManagerLink::call(rpc::Method<Request, Response> method, const Request& request, Then then) {
@@ -56,6 +67,7 @@ void ManagerLink::call(rpc::Method<Request, Response> method, const Request& req
         failed(answer.error());
         return;
       }
+      label_.answered(answer->are_node_labels_accepted_by_rm(), answer->diagnostics_message());
       then(*answer);
       last_failure_.clear();
       retry_delay_ = {};
@@ -104,6 +116,11 @@ void ManagerLink::write_node_status(proto::NodeStatus& out) const {
   for (const auto& [id, report] : unheard_) {
     write_status(report, types, *out.add_containers_statuses());
   }
+  for (const auto& [id, size] : grown_) {
+    proto::Container& container = *out.add_increased_containers();
+    protocol::write(id, *container.mutable_id());
+    protocol::write(size, types, *container.mutable_resource());
+  }
 }
 
 void ManagerLink::send_registration() {
@@ -124,6 +141,10 @@ void ManagerLink::send_registration() {
   }
   for (const ApplicationId& id : tools_.containers.applications()) {
     protocol::write(id, *request.add_running_applications());
+  }
+  label_.repeat();
+  if (const Instant now = steady_now(); label_.is_due(now)) {
+    label_.write(now, *request.mutable_node_labels());
   }
   call(protocol::kRegisterNodeManager, request,
        [this](const auto& response) { registered(response); });
@@ -152,19 +173,22 @@ void ManagerLink::send_heartbeat() {
   if (const auto key = tools_.trust.node_keys.current()) {
     protocol::write(*key, *request.mutable_last_known_nm_token_master_key());
   }
+  if (const Instant now = steady_now(); label_.is_due(now)) {
+    label_.write(now, *request.mutable_node_labels());
+  }
   // If a failed heartbeat did arrive, the manager takes this one for a repeat and does not read it.
-  std::vector<ContainerId> told;
+  Told told;
   if (last_failure_.empty()) {
+    told.grown = grown_;
     for (const auto& [id, report] : unheard_) {
-      told.push_back(id);
+      told.ended.push_back(id);
     }
   }
   call(protocol::kNodeHeartbeat, request,
        [this, told = std::move(told)](const auto& response) { heard(response, told); });
 }
 
-void ManagerLink::heard(const proto::NodeHeartbeatResponse& response,
-                        const std::vector<ContainerId>& told) {
+void ManagerLink::heard(const proto::NodeHeartbeatResponse& response, const Told& told) {
   switch (response.node_action()) {
     case proto::SHUTDOWN: dismiss(response.diagnostics_message()); return;
     case proto::RESYNC: resync(response.diagnostics_message()); return;
@@ -174,9 +198,13 @@ void ManagerLink::heard(const proto::NodeHeartbeatResponse& response,
     log::info("The manager at {} answers again", to_string(tools_.settings.manager));
   }
   response_id_ = response.response_id();
-  for (const ContainerId& id : told) {
+  for (const ContainerId& id : told.ended) {
     unheard_.erase(id);
   }
+  std::erase_if(grown_, [&told](const auto& entry) {
+    const auto said = told.grown.find(entry.first);
+    return said != told.grown.end() && said->second == entry.second;
+  });
   obey(response);
   const Duration asked(response.next_heart_beat_interval());
   const Duration interval =
@@ -200,6 +228,24 @@ void ManagerLink::obey(const proto::NodeHeartbeatResponse& response) {
     containers.signal(protocol::read(request.container_id()),
                       static_cast<ContainerSignal>(request.command()));
   }
+  for (const proto::Container& container : response.containers_to_update()) {
+    update(container);
+  }
+}
+
+// The token comes straight from the manager, so its signature need not be checked.
+void ManagerLink::update(const proto::Container& container) {
+  proto::ContainerTokenIdentifier token;
+  if (!rpc::parse(container.container_token().identifier(), token)) {
+    return;
+  }
+  const Outcome<Grant> grant = read_grant(token, tools_.settings.offer.types);
+  const Outcome<> resized =
+      grant ? tools_.containers.resize(*grant) : std::unexpected(grant.error());
+  if (!resized) {
+    // The master may have brought the same token first.
+    log::debug("The manager's change of a container is left out: {}", resized.error().message);
+  }
 }
 
 void ManagerLink::resync(const std::string& reason) {
@@ -221,6 +267,7 @@ void ManagerLink::dismiss(const std::string& reason) {
 }
 
 void ManagerLink::failed(const rpc::CallError& error) {
+  label_.repeat();
   const std::string cause = error.message.empty() ? "no cause is given" : error.message;
   if (std::exchange(last_failure_, cause) != cause && !is_silent_) {
     log::warn("A call to the manager at {} failed, and will be tried until it works: {}",

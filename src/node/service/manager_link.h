@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
 #include "node/lifecycle/containers.h"
+#include "node/service/label_report.h"
 #include "node/service/trust.h"
 #include "node/settings.h"
 #include "node/system/executor.h"
@@ -16,8 +18,9 @@
 #include "rpc/client.h"
 
 namespace heddle::proto {
+class Container;
 class NodeStatus;
-}
+}  // namespace heddle::proto
 
 namespace heddle::node {
 
@@ -42,10 +45,14 @@ class ManagerLink {
 
   ManagerLink(Tools tools, std::string user, Listener listener);
 
-  void start() { call_now(); }
+  // Starts calling, unless it has. A label, if one is given, is reported from now on.
+  void start_as(std::optional<std::string> label);
 
   // Tells the manager at once, and again until it has certainly heard.
   void report_end(const ContainerReport& report);
+
+  // Hadoop's manager takes back an increase that the node does not confirm.
+  void report_growth(const Grant& grant) { grown_[grant.id] = grant.resources; }
 
   // Makes no more calls, except for leave().
   void fall_silent() { is_silent_ = true; }
@@ -54,13 +61,20 @@ class ManagerLink {
   void leave(std::move_only_function<void()> done);
 
  private:
+  // What a heartbeat said that need not be said again once it is answered.
+  struct Told {
+    std::vector<ContainerId> ended;
+    std::map<ContainerId, Resources> grown;
+  };
+
   void call_now();
   void call_after(Duration delay);
   void send_registration();
   void send_heartbeat();
   void registered(const proto::RegisterNodeManagerResponse& response);
-  void heard(const proto::NodeHeartbeatResponse& response, const std::vector<ContainerId>& told);
+  void heard(const proto::NodeHeartbeatResponse& response, const Told& told);
   void obey(const proto::NodeHeartbeatResponse& response);
+  void update(const proto::Container& container);
   void resync(const std::string& reason);
   void dismiss(const std::string& reason);
   void failed(const rpc::CallError& error);
@@ -73,12 +87,16 @@ class ManagerLink {
   Listener listener_;
   rpc::Client client_;
 
+  LabelReport label_;
+
+  bool is_started_ = false;
   bool is_registered_ = false;
   bool is_silent_ = false;
   bool is_calling_ = false;
   std::uint64_t alarm_ = 0;  // only the newest alarm rings
   std::int32_t response_id_ = 0;
   std::map<ContainerId, ContainerReport> unheard_;
+  std::map<ContainerId, Resources> grown_;
 
   // Of the calls that have failed since the last answer.
   std::string last_failure_;

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 
 #include "base/check.h"
@@ -24,6 +23,16 @@ ChildExit wait_for_child(pid_t pid, int flags) {
   return {.code = 128 + info.si_status, .signal = info.si_status};
 }
 
+std::vector<char*> null_terminated(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) {
+    pointers.push_back(const_cast<char*>(word.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
 UniqueFd watch_process(pid_t pid) {
@@ -32,6 +41,20 @@ UniqueFd watch_process(pid_t pid) {
 
 Result<Child> Child::start(const std::vector<std::string>& command, const Folder& directory,
                            const UniqueFd& output, const UniqueFd& errors) {
+  return spawn(command, {}, true, directory, output, errors);
+}
+
+Result<Child> Child::start_foreign(const std::vector<std::string>& command,
+                                   const std::vector<std::string>& environment,
+                                   const Folder& directory, const UniqueFd& output,
+                                   const UniqueFd& errors) {
+  return spawn(command, environment, false, directory, output, errors);
+}
+
+Result<Child> Child::spawn(const std::vector<std::string>& command,
+                           const std::vector<std::string>& environment, bool blocks_signals,
+                           const Folder& directory, const UniqueFd& output,
+                           const UniqueFd& errors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addfchdir_np(&actions, directory.fd());
@@ -43,24 +66,21 @@ Result<Child> Child::start(const std::vector<std::string>& command, const Folder
   // A signal that we send before the program is ready for it must wait, not kill it.
   sigset_t all;
   sigfillset(&all);
+  sigset_t none;
+  sigemptyset(&none);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setsigmask(&attributes, blocks_signals ? &all : &none);
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) {
-    arguments.push_back(const_cast<char*>(word.c_str()));
-  }
-  arguments.push_back(nullptr);
-  const std::array<char*, 1> environment{};
+  const std::vector<char*> arguments = null_terminated(command);
+  const std::vector<char*> variables = null_terminated(environment);
 
   pid_t pid = 0;
   const int error =
-      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), environment.data());
+      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
