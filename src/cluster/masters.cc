@@ -72,7 +72,7 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
 Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId& id,
                                                                 AllocateRequest request) {
   const AppRef ref = HEDDLE_TRY(hear_registered_master(id));
-  const std::shared_ptr<const AllocateReply> last = applications_[ref].session.last_reply;
+  std::shared_ptr<const AllocateReply> last = applications_[ref].session.last_reply;
   const std::int32_t expected = last ? last->response_id : 0;
   if (last && next_response_id(request.response_id) == expected) {
     return last;

@@ -10,6 +10,7 @@ namespace heddle {
 struct Usage {
   Resources used;
   Resources reserved;
+  Resources promised;  // the part of `reserved` for which containers have been preempted
   Resources pending;
   Resources masters;  // what counts against the limit on masters
   std::int64_t containers = 0;
@@ -20,6 +21,7 @@ struct Usage {
   void add(const Usage& other, std::int64_t times = 1) {
     used += other.used * times;
     reserved += other.reserved * times;
+    promised += other.promised * times;
     pending += other.pending * times;
     masters += other.masters * times;
     containers += other.containers * times;

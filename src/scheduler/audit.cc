@@ -52,7 +52,11 @@ class Audit {
     for (const AskRef ref : scheduler_.asks().handles()) {
       const Ask& ask = scheduler_.asks()[ref];
       const auto reserved = std::ssize(ask.reservations);
+      const auto won = std::ranges::count_if(ask.reservations, [this](ReservationRef held) {
+        return scheduler_.reservations()[held].kind == Reservation::Kind::kWon;
+      });
       usages_[{ask.application, ask.pool}].add({.reserved = ask.size * reserved,
+                                                .promised = ask.size * won,
                                                 .pending = ask.size * ask.wanted,
                                                 .reserved_containers = reserved,
                                                 .pending_containers = ask.wanted});

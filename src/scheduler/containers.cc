@@ -35,6 +35,10 @@ void Scheduler::grant(AskRef ref, NodeRef node, bool is_borrowed, Instant now, D
   flush_reservation_changes(out);
   out.granted.push_back(granted);
   set_wanted(ref, ask.size, ask.pool, ask.wanted - 1);
+  // With one wish fewer, it may be free to look further in its other pool.
+  if (match.host || match.rack) {
+    renew_hope(ref);
+  }
 }
 
 void Scheduler::charge_container(const Container& container, std::int64_t times) {

@@ -87,19 +87,27 @@ bool Ledger::is_over_limit(const Membership& user) const {
   return limit && share(usage(user.member).used) > share(*limit);
 }
 
-bool Ledger::allows(const Membership& user, const Resources& size, bool counts_reserved) const {
-  const auto held = [&](const Usage& usage) {
-    return counts_reserved ? usage.used + usage.reserved : usage.used;
-  };
+bool Ledger::has_room(QueueIndex leaf, const Resources& size, bool is_promised) const {
+  for (const QueueIndex queue : plan_->lineage(leaf)) {
+    const Usage& held = accounts_[queue].usage;
+    if (!accounts_[queue].limits.has_room(is_promised ? held.used : held.used + held.promised,
+                                          size)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Ledger::may_reserve(const Membership& user, const Resources& size) const {
   for (const QueueIndex queue : plan_->lineage(user.leaf)) {
-    const QueueLimits& limits = accounts_[queue].limits;
-    const Resources room = limits.maximum - held(accounts_[queue].usage);
-    if (limits.is_capped && first_lacking(size, room, limits.bound_types)) {
+    const Usage& held = accounts_[queue].usage;
+    if (!accounts_[queue].limits.has_room(held.used + held.reserved, size)) {
       return false;
     }
   }
   const std::optional<Resources> limit = user_limit(user);
-  return !limit || share(held(usage(user.member))) <= share(*limit);
+  const Usage& own = usage(user.member);
+  return !limit || share(own.used + own.reserved) <= share(*limit);
 }
 
 Resources Ledger::master_base(QueueIndex leaf) const {
@@ -209,7 +217,8 @@ std::optional<QueueMaximumReached> Ledger::check_maximum(QueueIndex queue,
   }
   return QueueMaximumReached{
       .queue = plan_->queues[queue].path,
-      .excess = {*type, checked.usage.used[*type], checked.limits.maximum[*type]},
+      .excess = {*type, checked.usage.used[*type] + checked.usage.promised[*type],
+                 checked.limits.maximum[*type]},
       .setting = {spec(queue).maximum.value.text, spec(queue).maximum.origin},
       .never_fits = beyond_maximum.has_value()};
 }

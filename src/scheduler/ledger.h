@@ -55,11 +55,13 @@ class Ledger {
   [[nodiscard]] const Resources& total() const { return total_; }
   [[nodiscard]] const Account& account(QueueIndex queue) const { return accounts_[queue]; }
   [[nodiscard]] const Usage& usage(MemberRef member) const { return users_[member].usage; }
+  [[nodiscard]] bool is_asking(MemberRef member) const { return users_[member].asks > 0; }
   [[nodiscard]] double share(const Resources& part) const { return measure_.share(part, total_); }
 
-  // Under the queue's own maximum.
+  // Under the queue's own maximum, and not promised to anyone.
   [[nodiscard]] Resources room(QueueIndex queue) const {
-    return accounts_[queue].limits.maximum - accounts_[queue].usage.used;
+    const Account& own = accounts_[queue];
+    return own.limits.maximum - own.usage.used - own.usage.promised;
   }
 
   // Whether an ask that waits for room under a maximum keeps later ones from taking that room.
@@ -74,9 +76,11 @@ class Ledger {
   [[nodiscard]] bool admits_master(const Membership& user, const Resources& size) const;
   [[nodiscard]] Resources master_limit(QueueIndex leaf) const;
 
-  // Whether the user may have one more of this size, with what is reserved counted or not.
-  [[nodiscard]] bool allows(const Membership& user, const Resources& size,
-                            bool counts_reserved) const;
+  // Whether one more of this size stays under the maximums of the leaf and of its ancestors.
+  [[nodiscard]] bool has_room(QueueIndex leaf, const Resources& size, bool is_promised) const;
+
+  // Whether the user could have one more, even if all reservations were met.
+  [[nodiscard]] bool may_reserve(const Membership& user, const Resources& size) const;
 
   // What YARN tells a master that it could still get.
   [[nodiscard]] Resources headroom(const Membership& user) const;

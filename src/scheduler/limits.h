@@ -25,6 +25,10 @@ struct QueueLimits : Portion {
   bool is_capped = false;
 
   std::optional<Resources> user_ceiling;  // the guarantee times user-limit-factor
+
+  [[nodiscard]] bool has_room(const Resources& used, const Resources& size) const {
+    return !is_capped || !first_lacking(size, maximum - used, bound_types);
+  }
 };
 
 // One for each of the plan's queues. With no label, they are those of the lending pool, in which

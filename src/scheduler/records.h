@@ -28,6 +28,7 @@ struct Pool {
   Ledger ledger;
   Line line;
   std::size_t reservations = 0;
+  ShapeSet hopeless;  // until the scheduler next rests: no node with room could ever hold them
   bool is_touched = false;
 };
 

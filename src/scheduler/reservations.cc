@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <tuple>
 #include <utility>
 
@@ -31,7 +32,7 @@ bool Scheduler::may_reserve(const Ask& ask) const {
   const std::size_t own_share = nodes_.zone(ask.pool).size() / kNodesPerOwnReservation;
   return std::cmp_less(ask.reservations.size(), ask.wanted) &&
          std::cmp_less(application.usage.reserved_containers, std::max(own_share, 1UL)) &&
-         pools_[ask.pool].ledger.allows(application.user, ask.size, /*counts_reserved=*/true);
+         pools_[ask.pool].ledger.may_reserve(application.user, ask.size);
 }
 
 NodeRef Scheduler::nearest_to_fitting(const Ask& ask) const {
@@ -68,7 +69,7 @@ void Scheduler::reserve_for_starving(AskRef ref, Instant now) {
   if (const NodeRef node = may ? nearest_to_fitting(ask) : NodeRef()) {
     reserve(ref, node, Reservation::Kind::kWaiting, now);
   } else if (may && ask.wishes.any_node && applications_[ask.application].blacklist.empty()) {
-    hopeless_.insert(*ask.shape);
+    pools_[ask.pool].hopeless.insert(*ask.shape);
   } else {
     set_standing(ref, ask.pool, Standing::kReady);
     dashed_.insert(ref);
@@ -112,13 +113,15 @@ void Scheduler::unreserve(ReservationRef ref) {
 void Scheduler::count_reservation(ReservationRef ref, std::int64_t times) {
   const Reservation& reservation = reservations_[ref];
   const Ask& ask = asks_[reservation.ask];
+  const bool is_won = reservation.kind == Reservation::Kind::kWon;
   pools_[ask.pool].reservations += times;
   charge(ask.application, ask.pool, [&](Usage& usage) {
     usage.reserved += ask.size * times;
+    usage.promised += ask.size * (is_won ? times : 0);
     usage.reserved_containers += times;
   });
   reservation_changes_.push_back(
-      {ref, times > 0, ask.application, ask.key, reservation.node, ask.size});
+      {ref, times > 0, is_won, ask.application, ask.key, reservation.node, ask.size});
 }
 
 void Scheduler::flush_reservation_changes(Decisions& out) {
@@ -146,7 +149,18 @@ void Scheduler::clear_reservations(NodeRef node) {
 
 void Scheduler::honour_reservations(NodeRef node, Instant now, Decisions& out) {
   const Node& host = nodes_.all()[node];
-  for (const ReservationRef ref : std::vector(host.reservations.begin(), host.reservations.end())) {
+  if (host.reservations.empty()) {
+    return;
+  }
+  // Those for which containers were killed go first, and keep the room even if it is not all there.
+  const auto is_won = [this](ReservationRef ref) {
+    return reservations_[ref].kind == Reservation::Kind::kWon;
+  };
+  std::vector<ReservationRef> in_order;
+  std::ranges::copy_if(host.reservations, std::back_inserter(in_order), is_won);
+  std::ranges::remove_copy_if(host.reservations, std::back_inserter(in_order), is_won);
+  Resources kept;
+  for (const ReservationRef ref : in_order) {
     // One grant may have been the last that its ask wanted.
     if (!reservations_.contains(ref)) {
       continue;
@@ -157,9 +171,12 @@ void Scheduler::honour_reservations(NodeRef node, Instant now, Decisions& out) {
     }
     reservation.free_then = host.free;
     const AskRef ask = reservation.ask;
-    if (measure_.fits(asks_[ask].size, host.free) && has_reason(reservation)) {
+    if (measure_.fits(asks_[ask].size, is_won(ref) ? host.free : host.free - kept) &&
+        has_reason(reservation)) {
       unreserve(ref);
       grant(ask, node, /*is_borrowed=*/false, now, out);
+    } else if (is_won(ref)) {
+      kept += asks_[ask].size;
     }
   }
 }
@@ -169,9 +186,13 @@ bool Scheduler::has_reason(const Reservation& reservation) const {
   const Ask& ask = asks_[reservation.ask];
   const Application& application = applications_[ask.application];
   const Node& node = nodes_.all()[reservation.node];
+  const Ledger& ledger = pools_[ask.pool].ledger;
+  // A user limit that has come down since containers were killed must not make that useless.
+  const bool is_won = reservation.kind == Reservation::Kind::kWon;
   return !ask.searches.empty() &&
          ask.wishes.would_take(reservation.node, node, application.blacklist) &&
-         pools_[ask.pool].ledger.allows(application.user, ask.size, /*counts_reserved=*/false);
+         ledger.has_room(application.user.leaf, ask.size, is_won) &&
+         (is_won || !ledger.is_over_limit(application.user));
 }
 
 // Whether the room that it keeps idle could serve one who has a better right to it.

@@ -35,7 +35,9 @@ void Roster::add_admitted(MemberRef member, std::int64_t count) {
   for (const QueueIndex queue : plan_->lineage(user.leaf)) {
     queues_[queue].admitted += count;
   }
-  if ((admitted_by_user_[user.user] += count) == 0) {
+  std::int64_t& anywhere = admitted_by_user_[user.user];
+  anywhere += count;
+  if (anywhere == 0) {
     admitted_by_user_.erase(user.user);
   }
 }

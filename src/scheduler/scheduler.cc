@@ -74,10 +74,13 @@ void Scheduler::remove_node(NodeRef node, Instant now) {
 }
 
 Progress Scheduler::decide(Instant now, std::size_t budget, Decisions& out) {
-  settle(now, out);
-  if (now >= next_review_) {
+  const bool review_is_due = now >= next_review_;
+  if (review_is_due) {
     next_review_ = now + kReviewInterval;
     admission_.touch_all();
+  }
+  settle(now, out);
+  if (review_is_due) {
     review_reservations(now);
     settle(now, out);
   }
@@ -90,8 +93,11 @@ Progress Scheduler::decide(Instant now, std::size_t budget, Decisions& out) {
     }
     return step(kLendingPool, now, out);
   };
-  for (hopeless_ = {}; budget > 0; --budget) {
+  for (; budget > 0; --budget) {
     if (!step_anywhere()) {
+      for (Pool& pool : pools_) {
+        pool.hopeless = {};
+      }
       return Progress::kIdle;
     }
     settle(now, out);
@@ -107,8 +113,9 @@ bool Scheduler::step(PoolIndex pool, Instant now, Decisions& out) {
     return false;
   }
   // Room is reserved for a large ask only when a later, smaller one is about to take it.
-  const ShapeSet starving =
-      has_room_for_reservation(pool) ? line.hopeful_shapes() - fits - hopeless_ : ShapeSet();
+  const ShapeSet starving = has_room_for_reservation(pool)
+                                ? line.hopeful_shapes() - fits - pools_[pool].hopeless
+                                : ShapeSet();
   const AskRef ref = line.first(fits, starving);
   Ask& ask = asks_[ref];
   const Blacklist& blacklist = applications_[ask.application].blacklist;

@@ -58,6 +58,7 @@ Outcome<> check_blacklist(const Blacklist& blacklist, std::span<const std::strin
 struct ReservationChange {
   ReservationRef reservation;
   bool is_made = false;  // or else ended
+  bool is_won = false;   // containers have been preempted for it
   AppRef application;
   AskKey key;
   NodeRef node;
@@ -283,7 +284,6 @@ class Scheduler {
   std::vector<PoolIndex> touched_pools_;
   std::vector<AppRef> to_rank_;
   absl::btree_set<AskRef> dashed_;  // they could not reserve, and may try again at the next review
-  ShapeSet hopeless_;               // no node with room could ever hold them, in this pass
   std::vector<ReservationChange> reservation_changes_;
   Instant next_review_;
 };

@@ -44,7 +44,9 @@ void Zone::remove(const Position& position, const std::string& rack, const Resou
 void Zone::count(const Resources& size, const Resources& free, std::int64_t times) {
   total_ += size * times;
   free_ += free * times;
-  if ((sizes_[size.amounts] += times) == 0) {
+  std::int64_t& nodes = sizes_[size.amounts];
+  nodes += times;
+  if (nodes == 0) {
     sizes_.erase(size.amounts);
   }
 }

@@ -20,7 +20,8 @@ std::optional<Claim> Clearance::find() {
     node = node ? node : clear_node();
   }
   std::optional<Claim> claim;
-  if (node) {
+  // A shared user limit may have come down with the containers that were taken.
+  if (node && is_within_limits()) {
     spare_the_needless(node);
     claim = {.ask = ref_, .node = node, .victims = victims_};
   }
@@ -35,28 +36,14 @@ bool Clearance::may_take(ContainerRef ref) const {
          parts_.rules.may_take(victim, ask_, grounds_);
 }
 
-bool Clearance::has_room_under(QueueIndex queue) const {
-  const QueueLimits& limits = ledger_.account(queue).limits;
-  return !limits.is_capped ||
-         !first_lacking(ask_.size, limits.maximum - parts_.draft.used(queue), limits.bound_types);
-}
-
 bool Clearance::is_within_limits() const {
-  for (const QueueIndex queue : ledger_.plan().lineage(application_.user.leaf)) {
-    if (!has_room_under(queue)) {
-      return false;
-    }
-  }
-  return !parts_.rules.is_over_user_limit(application_.user, {});
+  return parts_.draft.is_under_maximums(ask_) &&
+         !parts_.rules.is_over_user_limit(application_.user, {});
 }
 
-bool Clearance::would_take(NodeRef node) const {
-  return ask_.wishes.would_take(node, parts_.scheduler.nodes().all()[node], application_.blacklist);
-}
+bool Clearance::would_take(NodeRef node) const { return parts_.draft.would_take(node, ask_); }
 
-bool Clearance::has_room_on(NodeRef node) const {
-  return ledger_.measure().fits(ask_.size, parts_.draft.room(node));
-}
+bool Clearance::has_room_on(NodeRef node) const { return parts_.draft.has_room_on(node, ask_); }
 
 void Clearance::take(ContainerRef ref) {
   parts_.draft.take(ref);
@@ -92,7 +79,8 @@ bool Clearance::clear_limits() {
   for (const QueueIndex queue : ledger_.plan().lineage(user.leaf)) {
     const QueueIndex source = grounds_ == Grounds::kWithinQueue ? user.leaf : queue;
     if (!take_until(
-            source, [](const Container&) { return true; }, [&] { return has_room_under(queue); })) {
+            source, [](const Container&) { return true; },
+            [&] { return parts_.draft.has_room_under(queue, ask_); })) {
       return false;
     }
   }

@@ -30,7 +30,6 @@ class Clearance {
  private:
   [[nodiscard]] bool may_take(ContainerRef ref) const;
   [[nodiscard]] bool is_within_limits() const;
-  [[nodiscard]] bool has_room_under(QueueIndex queue) const;
   [[nodiscard]] bool would_take(NodeRef node) const;
   [[nodiscard]] bool has_room_on(NodeRef node) const;
 

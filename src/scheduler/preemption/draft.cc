@@ -15,6 +15,7 @@ Draft::Draft(const Scheduler& scheduler, PoolIndex pool)
     : scheduler_(scheduler), ledger_(scheduler.pools()[pool].ledger) {
   for (QueueIndex queue = 0; queue < scheduler.plan().queues.size(); ++queue) {
     queues_.push_back(ledger_.account(queue).usage.used);
+    askers_.push_back(ledger_.account(queue).askers);
   }
   for (const NodeRef ref : scheduler.nodes().all().handles()) {
     const Node& node = scheduler.nodes().all()[ref];
@@ -41,6 +42,9 @@ void Draft::charge(AppRef application, NodeRef node, const Resources& size) {
   for (const QueueIndex queue : scheduler_.plan().lineage(user.leaf)) {
     queues_[queue] += size;
   }
+  if (ledger_.is_asking(user.member)) {
+    askers_[user.leaf].used += size;
+  }
   members_[user.member] += size;
   applications_[application] += size;
   nodes_[node] += size;
@@ -60,6 +64,11 @@ void Draft::put_back(ContainerRef victim) {
 
 void Draft::give(const Ask& ask, NodeRef node) {
   charge(ask.application, node, ask.size);
+  if (!ask.wishes.any_node) {
+    const NodeSpec& spec = scheduler_.nodes().all()[node].spec;
+    ++given_[{ask.application, ask.key, spec.host}];
+    ++given_[{ask.application, ask.key, spec.rack}];
+  }
   if (scheduler_.measure().fits(scheduler_.measure().minimum(), room(node))) {
     clearing_.insert(node);
   } else {
@@ -73,6 +82,43 @@ Resources Draft::used(MemberRef member) const {
 
 Resources Draft::used(AppRef application) const {
   return scheduler_.applications()[application].usage.used + difference(applications_, application);
+}
+
+std::optional<Resources> Draft::user_limit(const Membership& user) const {
+  const QueueIndex leaf = user.leaf;
+  const auto limit =
+      scheduler::user_limit(scheduler_.plan().queues[leaf], ledger_.account(leaf).limits,
+                            queues_[leaf], askers_[leaf], ledger_.measure());
+  return limit ? std::optional(weighted(*limit, user.weight, ledger_.measure())) : std::nullopt;
+}
+
+bool Draft::would_take(NodeRef node, const Ask& ask) const {
+  const Node& host = scheduler_.nodes().all()[node];
+  const auto still_wishes = [&](const std::string& place) {
+    const Wish wish = ask.wishes.at(place);
+    const auto given = given_.find({ask.application, ask.key, place});
+    return wish.any_node && wish.count > (given == given_.end() ? 0 : given->second);
+  };
+  return ask.wishes.would_take(node, host, scheduler_.applications()[ask.application].blacklist) &&
+         (ask.wishes.any_node || still_wishes(host.spec.host) || still_wishes(host.spec.rack));
+}
+
+bool Draft::has_room_on(NodeRef node, const Ask& ask) const {
+  return scheduler_.measure().fits(ask.size, room(node));
+}
+
+bool Draft::has_room_under(QueueIndex queue, const Ask& ask) const {
+  return ledger_.account(queue).limits.has_room(queues_[queue], ask.size);
+}
+
+bool Draft::is_under_maximums(const Ask& ask) const {
+  const QueueIndex leaf = scheduler_.applications()[ask.application].user.leaf;
+  for (const QueueIndex queue : scheduler_.plan().lineage(leaf)) {
+    if (!has_room_under(queue, ask)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Resources Draft::room(NodeRef node) const {

@@ -4,6 +4,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "scheduler/scheduler.h"
@@ -24,8 +28,15 @@ class Draft {
   [[nodiscard]] Resources used(MemberRef member) const;
   [[nodiscard]] Resources used(AppRef application) const;  // in all partitions
 
+  [[nodiscard]] std::optional<Resources> user_limit(const Membership& user) const;
+
   // What would be free there. A reservation that only waits does not count: it gives way.
   [[nodiscard]] Resources room(NodeRef node) const;
+
+  [[nodiscard]] bool would_take(NodeRef node, const Ask& ask) const;
+  [[nodiscard]] bool has_room_on(NodeRef node, const Ask& ask) const;
+  [[nodiscard]] bool has_room_under(QueueIndex queue, const Ask& ask) const;
+  [[nodiscard]] bool is_under_maximums(const Ask& ask) const;
 
   // The nodes on which containers are being stopped, or would be.
   [[nodiscard]] const absl::btree_set<NodeRef>& clearing() const { return clearing_; }
@@ -36,6 +47,7 @@ class Draft {
   const Scheduler& scheduler_;
   const Ledger& ledger_;
   std::vector<Resources> queues_;
+  std::vector<Askers> askers_;
 
   // These hold the difference from the present.
   absl::flat_hash_map<MemberRef, Resources> members_;
@@ -44,6 +56,9 @@ class Draft {
 
   absl::flat_hash_set<ContainerRef> taken_;
   absl::btree_set<NodeRef> clearing_;
+
+  // What each strict ask has been given on each host and rack.
+  std::map<std::tuple<AppRef, AskKey, std::string>, std::int32_t> given_;
 };
 
 }  // namespace heddle::scheduler::preemption

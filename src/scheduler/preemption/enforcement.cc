@@ -59,23 +59,15 @@ void Scheduler::mark_victims(const preemption::Claim& claim, const preemption::M
 }
 
 void Scheduler::enforce(const preemption::Claim& claim, Instant now, Preemptions& out) {
-  // Its victims go together, or those that went first might have gone for nothing. A grant that its
-  // master has not heard of needs no warning.
-  const bool is_due = std::ranges::all_of(claim.victims, [&](ContainerRef victim) {
-    const Container& container = containers_[victim];
-    return container.ask ||
-           now >= preemption_.marks.at({container.application, victim}) + claim.wait;
-  });
-
   const auto& on_node = nodes_.all()[claim.node].reservations;
   if (!on_node.empty() && reservations_[on_node.front()].kind == Reservation::Kind::kWaiting) {
     unreserve(on_node.front());
   }
   trim_reservations(claim.ask, asks_[claim.ask].wanted - 1);
-  reserve(claim.ask, claim.node, is_due ? Reservation::Kind::kWon : Reservation::Kind::kClaimed,
-          now);
+  reserve(claim.ask, claim.node,
+          claim.is_due ? Reservation::Kind::kWon : Reservation::Kind::kClaimed, now);
   nodes_.touch(claim.node);
-  if (!is_due) {
+  if (!claim.is_due) {
     return;
   }
   const Application& claimant = applications_[asks_[claim.ask].application];

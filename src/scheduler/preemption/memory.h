@@ -21,7 +21,7 @@ struct Claim {
   AskRef ask;
   NodeRef node;
   std::vector<ContainerRef> victims;  // none if those that are being stopped leave enough
-  Duration wait;                      // from a victim's warning to its end
+  bool is_due = false;                // its victims go now
 };
 
 // The containers whose masters have been warned, and since when.

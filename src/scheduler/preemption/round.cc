@@ -23,13 +23,16 @@ struct Claimant {
 
 class Round {
  public:
-  Round(const Scheduler& scheduler, PoolIndex pool, const Marks& marks, Notes& notes)
+  Round(const Scheduler& scheduler, PoolIndex pool, const Marks& marks, Instant now, Notes& notes)
       : scheduler_(scheduler),
         pool_(pool),
         ledger_(scheduler.pools()[pool].ledger),
         settings_(scheduler.plan().preemption),
+        marks_(marks),
+        now_(now),
         notes_(notes),
         draft_(scheduler, pool),
+        firm_(draft_),
         rules_(scheduler, pool, draft_),
         candidates_(scheduler, pool, marks, draft_, rules_) {}
 
@@ -138,14 +141,45 @@ class Round {
     candidates_.prune(claim->victims);
     draft_.give(ask, claim->node);
     ++met_[ref];
-    claim->wait = grounds == Grounds::kBalance ? settings_.wait_before_balancing_kill
-                                               : settings_.wait_before_kill;
-    if (grounds == Grounds::kWithinQueue) {
-      // A Fair queue's timeout holds between its own applications too.
-      claim->wait += leaf.preemption.fair_share_timeout.value_or(Duration());
-    }
+    claim->is_due = has_waited(*claim, warning_time(leaf, grounds)) && make_firm(*claim);
     claims_.push_back(*std::move(claim));
     return true;
+  }
+
+  [[nodiscard]] Duration warning_time(const QueueSpec& leaf, Grounds grounds) const {
+    if (grounds == Grounds::kBalance) {
+      return settings_.wait_before_balancing_kill;
+    }
+    // A Fair queue's timeout holds between its own applications too.
+    const std::optional<Duration>& timeout = leaf.preemption.fair_share_timeout;
+    return settings_.wait_before_kill +
+           (grounds == Grounds::kWithinQueue && timeout ? *timeout : Duration());
+  }
+
+  // Its victims go together, or those that went first might have gone for nothing. A grant that its
+  // master has not heard of needs no warning.
+  [[nodiscard]] bool has_waited(const Claim& claim, Duration wait) const {
+    return std::ranges::all_of(claim.victims, [&](ContainerRef victim) {
+      const Container& container = scheduler_.containers()[victim];
+      const auto mark = marks_.find({container.application, victim});
+      return container.ask || now_ >= (mark == marks_.end() ? now_ : mark->second) + wait;
+    });
+  }
+
+  // False if the claim counts on room from another claim's victims, who may yet be spared.
+  bool make_firm(const Claim& claim) {
+    const Ask& ask = scheduler_.asks()[claim.ask];
+    for (const ContainerRef victim : claim.victims) {
+      firm_.take(victim);
+    }
+    if (firm_.has_room_on(claim.node, ask) && firm_.is_under_maximums(ask)) {
+      firm_.give(ask, claim.node);
+      return true;
+    }
+    for (const ContainerRef victim : claim.victims) {
+      firm_.put_back(victim);
+    }
+    return false;
   }
 
   void note_protection(const QueueSpec& leaf, const Ask& ask, const std::optional<Claim>& denied) {
@@ -166,8 +200,11 @@ class Round {
   PoolIndex pool_;
   const Ledger& ledger_;
   const PreemptionPlan& settings_;
+  const Marks& marks_;
+  Instant now_;
   Notes& notes_;
   Draft draft_;
+  Draft firm_;  // with only the claims that are due
   Rules rules_;
   Candidates candidates_;
   bool has_protected_queues_ = std::ranges::any_of(
@@ -250,7 +287,7 @@ std::vector<Claim> plan_round(const Scheduler& scheduler, PoolIndex pool, const 
   if (claimants.empty() || use < plan.preemption.least_cluster_use.to_double()) {
     return {};
   }
-  return Round(scheduler, pool, last.marks, next.notes).plan(std::move(claimants));
+  return Round(scheduler, pool, last.marks, now, next.notes).plan(std::move(claimants));
 }
 
 }  // namespace heddle::scheduler::preemption

@@ -37,7 +37,7 @@ bool Rules::is_protected(QueueIndex leaf, Grounds grounds) const {
 }
 
 bool Rules::is_over_user_limit(const Membership& user, const Resources& more) const {
-  const std::optional<Resources> limit = ledger_.user_limit(user);
+  const std::optional<Resources> limit = draft_.user_limit(user);
   return limit && ledger_.share(draft_.used(user.member) + more) > ledger_.share(*limit);
 }
 
@@ -96,7 +96,7 @@ bool Rules::may_take_within(const Container& victim, const Ask& ask) const {
              (plan.preemption.priority_first && holder.spec.priority != claimant.spec.priority)) {
     return holder.spec.priority < claimant.spec.priority;
   }
-  const std::optional<Resources> limit = ledger_.user_limit(holder.user);
+  const std::optional<Resources> limit = draft_.user_limit(holder.user);
   return limit && !is_over_user_limit(claimant.user, ask.size) &&
          ledger_.share(draft_.used(holder.user.member) - victim.size) >= ledger_.share(*limit);
 }

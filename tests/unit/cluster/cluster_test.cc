@@ -101,7 +101,7 @@ TEST(Applications, AreBoundedInHistoryAndDiagnostics) {
   std::vector<ApplicationId> ids;
   for (int count = 0; count < 3; ++count) {
     const AttemptId attempt = rig.start(rig.unmanaged());
-    ASSERT_TRUE(rig.cluster.finish_master(attempt, {.diagnostics = std::string(20'000'000, 'x')}));
+    ASSERT_TRUE(rig.cluster.finish_master(attempt, {.diagnostics = std::string(2'000'000, 'x')}));
     ids.push_back(attempt.application);
   }
   EXPECT_THAT(rig.cluster.take_effects().forgotten_applications, ElementsAre(ids[0]));

@@ -1,0 +1,217 @@
+#include <gmock/gmock.h>
+
+#include "scheduler/bench.h"
+
+namespace heddle::scheduler {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+// Preemption that acts in full, a second after its warning.
+PlanBuilder preempting(std::int64_t share_of_a = 50) {
+  PlanBuilder plan;
+  plan.add("root", "a", share_of_a);
+  plan.add("root", "b", 100 - share_of_a);
+  plan.plan.preemption = {.enabled = true,
+                          .interval = 1s,
+                          .wait_before_kill = 1s,
+                          .share_per_round = Ratio::whole(),
+                          .shortfall_per_round = Ratio::whole(),
+                          .wait_before_balancing_kill = 10s};
+  return plan;
+}
+
+TEST(Preemption, WarnsFirstAndThenTakesTheYoungest) {
+  Bench bench(preempting());
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 100);
+  const std::vector<ContainerRef> youngest(bench.running[hog].begin() + 6,
+                                           bench.running[hog].end());
+  const AppRef owed = bench.run("b", 2);
+  bench.pass_seconds(1);
+  EXPECT_EQ(bench.scheduler.marked(hog), youngest);
+  EXPECT_EQ(bench.held(hog), 8);
+  EXPECT_THAT(bench.why(owed),
+              HasSubstr("room for 2 containers is being taken back by preemption"));
+  bench.pass_seconds(1);
+  EXPECT_THAT(bench.preempted[hog], testing::UnorderedElementsAreArray(youngest));
+  EXPECT_EQ(bench.held(owed), 2);
+}
+
+TEST(Preemption, SparesThoseWhoseReasonHasGone) {
+  Bench bench(preempting());
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  const AppRef owed = bench.run("b", 2);
+  bench.pass_seconds(1);
+  ASSERT_THAT(bench.scheduler.marked(hog), SizeIs(2));
+  bench.finish(hog);
+  bench.ask(owed, 1, 1);
+  bench.pass_seconds(5);
+  EXPECT_THAT(bench.preempted[hog], IsEmpty());
+  EXPECT_THAT(bench.scheduler.marked(hog), IsEmpty());
+}
+
+TEST(Preemption, NeedsCompetingDemandEvenForATinyQueue) {
+  PlanBuilder plan = preempting(1);
+  plan.plan.calculator = Calculator::kDominant;
+  Bench bench(plan);
+  bench.add_nodes(3, 56, 16);
+  const AppRef tiny = bench.run("a", 100, 2);
+  bench.pass_seconds(10);
+  EXPECT_EQ(bench.held(tiny), 48);
+  EXPECT_THAT(bench.preempted[tiny], IsEmpty());
+}
+
+TEST(Preemption, KillsNothingForARequestBeyondTheGuarantee) {
+  Bench bench(preempting(75));
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  const AppRef greedy = bench.run("b", 1, 4);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(hog), 8);
+  EXPECT_THAT(bench.why(greedy), HasSubstr("it would take root.b past its guarantee of 2 GB"));
+}
+
+TEST(Preemption, ClearsOneNodeForALargeRequest) {
+  Bench bench(preempting());
+  bench.add_nodes(4, 4);
+  const AppRef hog = bench.run("a", 100);
+  const AppRef large = bench.run("b", 1, 4);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(large), 1);
+  EXPECT_THAT(bench.preempted[hog], SizeIs(4));
+}
+
+TEST(Preemption, DisplacesAReservation) {
+  Bench bench(preempting());
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 7);
+  const AppRef waiting = bench.submit("b", "first");
+  bench.ask(waiting, 1, 6);
+  bench.ask(hog, 5, 1);
+  ASSERT_EQ(bench.reserved(waiting), 1);
+  const AppRef owed = bench.run("b", 1, 2, "second");
+  bench.pass_seconds(3);
+  EXPECT_EQ(bench.held(owed), 1);
+}
+
+TEST(Preemption, TakesRoomUnderASharedMaximumAlthoughNodesAreIdle) {
+  PlanBuilder plan = preempting();
+  PlanBuilder::set_shares(plan["a"].unlabelled, 50, 50);
+  plan.add("a", "x", 50);
+  plan.add("a", "y", 50);
+  Bench bench(plan);
+  bench.add_nodes(2, 8);
+  const AppRef hog = bench.run("x", 100);
+  const AppRef owed = bench.run("y", 100);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(owed), 4);
+  EXPECT_THAT(bench.preempted[hog], SizeIs(4));
+}
+
+TEST(Preemption, NamesTheProtectedQueueThatIsInTheWay) {
+  PlanBuilder plan = preempting();
+  plan["a"].preemption.is_protected.value = true;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  const AppRef owed = bench.run("b", 1);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(hog), 8);
+  EXPECT_THAT(bench.why(owed),
+              HasSubstr("only from root.a, which is protected (root.a.disable_preemption)"));
+}
+
+TEST(Preemption, TakesMastersLast) {
+  Bench bench(preempting(25));
+  bench.add_nodes(1, 4);
+  const AppRef workers = bench.run("a", 2);
+  const AppRef masters = bench.submit("a");
+  bench.send(masters, {{.size = Resources::of(1024, 1), .count = 2, .is_for_master = true}});
+  bench.collect(masters);
+  const AppRef owed = bench.run("b", 2);
+  bench.pass_seconds(3);
+  EXPECT_EQ(bench.held(workers), 0);
+  EXPECT_EQ(bench.held(masters), 2);
+  bench.collect(owed);
+  bench.ask(owed, 1, 1);
+  bench.pass_seconds(3);
+  EXPECT_EQ(bench.held(masters), 1);
+}
+
+TEST(Preemption, OnlyObservesIfToldTo) {
+  PlanBuilder plan = preempting();
+  plan.plan.preemption.observe_only = true;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  const AppRef owed = bench.run("b", 2);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(hog), 8);
+  EXPECT_EQ(bench.reserved(owed), 0);
+  EXPECT_THAT(bench.scheduler.marked(hog), IsEmpty());
+}
+
+TEST(Preemption, KeepsItsPaceAndItsDeadBand) {
+  PlanBuilder plan = preempting();
+  plan.plan.preemption.shortfall_per_round = Ratio::percent(20);
+  Bench bench(plan);
+  bench.add_nodes(1, 100);
+  const AppRef hog = bench.run("a", 100);
+  bench.run("b", 50);
+  bench.pass_seconds(1);
+  EXPECT_THAT(bench.scheduler.marked(hog), SizeIs(10));
+  bench.pass_seconds(60);
+  EXPECT_EQ(bench.held(hog), 55);
+}
+
+TEST(Preemption, BalancesAboveTheGuaranteesAfterItsLongerWait) {
+  PlanBuilder plan = preempting(25);
+  PlanBuilder::set_shares(plan["b"].unlabelled, 25, 100);
+  plan.add("root", "idle", 50);
+  plan.plan.preemption.balances = true;
+  Bench bench(plan);
+  bench.add_nodes(1, 16);
+  const AppRef hog = bench.run("a", 100);
+  const AppRef other = bench.run("b", 100);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(other), 4);
+  bench.pass_seconds(30);
+  EXPECT_EQ(bench.held(other), 8);
+  EXPECT_THAT(bench.preempted[hog], SizeIs(8));
+}
+
+TEST(Preemption, BringsAUserBackToTheLimitWithinAQueue) {
+  PlanBuilder plan = preempting(100);
+  plan["a"].minimum_user_share.value = Ratio::percent(50);
+  plan.plan.preemption.within_queues = true;
+  Bench bench(plan);
+  bench.add_nodes(1, 20);
+  const AppRef first = bench.run("a", 100, 1, "ann");
+  const AppRef second = bench.run("a", 100, 1, "bob");
+  bench.pass_seconds(30);
+  EXPECT_THAT(bench.held(first), testing::AnyOf(10, 11));
+  EXPECT_EQ(bench.held(first) + bench.held(second), 20);
+}
+
+TEST(Preemption, AFairQueueWaitsOutItsTimeout) {
+  PlanBuilder plan = preempting(0);
+  plan.plan.flavour = Flavour::kFair;
+  PlanBuilder::set_shares(plan["b"].unlabelled, 0, 100);
+  plan["b"].preemption.fair_share_timeout = 10s;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  bench.run("a", 100);
+  const AppRef starved = bench.run("b", 100);
+  bench.pass_seconds(10);
+  EXPECT_EQ(bench.held(starved), 0);
+  bench.pass_seconds(3);
+  EXPECT_EQ(bench.held(starved), 4);
+}
+
+}  // namespace
+}  // namespace heddle::scheduler

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scheduler/scheduler.h"
+
+namespace heddle::scheduler {
+
+// The scheduler's state, kept in the obvious way: no sums, and no indexes.
+struct ReferenceModel {
+  struct Request {
+    Resources size;
+    std::string label;
+    int wanted = 0;
+    bool any_node = true;
+    bool is_for_master = false;
+    std::map<std::string, Wish> places;
+    Wishes delays;
+    ContainerRef grows;
+  };
+
+  struct App {
+    ApplicationSpec spec;
+    std::string queue;
+    std::uint64_t arrival = 0;
+    bool admitted = false;
+    std::set<std::string> blacklist;
+    std::map<AskKey, Request> requests;
+  };
+
+  struct Grant {
+    AppRef application;  // none once disowned
+    NodeRef node;
+    Resources size;
+    AskKey key;
+    std::string asked_label;
+    int order = 0;
+    bool is_borrowed = false;
+    bool collected = false;
+    std::map<std::string, Wish> used_places;
+  };
+
+  void update_asks(AppRef application, std::vector<AskRow> rows, Instant now);
+  void grant(ContainerRef container, Grant made, Instant now);
+  Scheduler::Collection collect(AppRef application);
+  void grow(ContainerRef container, AskKey key, const Resources& size);
+  void disown(ContainerRef container);
+
+  // An uncollected grant is lost, and wanted again.
+  void lose(ContainerRef container, Instant now);
+  void relabel(NodeRef node, const std::string& label);
+
+  [[nodiscard]] std::vector<ContainerRef> uncollected(AppRef application) const;
+  [[nodiscard]] bool lends(const std::string& label) const;
+
+  std::shared_ptr<const QueuePlan> plan;
+  std::map<std::string, bool> is_exclusive;
+  std::map<NodeRef, NodeSpec> nodes;
+  std::map<AppRef, App> apps;
+  std::map<ContainerRef, Grant> grants;
+  std::map<ReservationRef, ReservationChange> reservations;
+  int grants_made = 0;
+};
+
+}  // namespace heddle::scheduler
