@@ -77,19 +77,20 @@ void Launcher::send(Errand errand) {
   rpc::Client client(network_, {.address = {node.host, static_cast<std::uint16_t>(node.port)},
                                 .protocol = std::string(protocol::kContainersProtocol),
                                 .token = protocol::to_rpc(node_token.token())});
-  auto on_answer = [this, errand](rpc::CallResult<proto::StartContainersResponse> answer) {
-    owner_.post([this, errand, answer = std::move(answer)](cluster::Cluster& cluster) {
-      const AttemptId& attempt = errand.launch.attempt;
-      if (!answer) {
-        retry_or_fail(cluster, errand, answer.error());
-      } else if (answer->failed_requests_size() > 0) {
-        cluster.master_launch_failed(
-            attempt, protocol::read(answer->failed_requests(0).exception()).message);
-      } else {
-        cluster.master_launched(attempt);
-      }
-    });
-  };
+  auto on_answer =
+      [this, errand = std::move(errand)](rpc::CallResult<proto::StartContainersResponse> answer) {
+        owner_.post([this, errand, answer = std::move(answer)](cluster::Cluster& cluster) {
+          const AttemptId& attempt = errand.launch.attempt;
+          if (!answer) {
+            retry_or_fail(cluster, errand, answer.error());
+          } else if (answer->failed_requests_size() > 0) {
+            cluster.master_launch_failed(
+                attempt, protocol::read(answer->failed_requests(0).exception()).message);
+          } else {
+            cluster.master_launched(attempt);
+          }
+        });
+      };
   client.call(protocol::kStartContainers, request, std::move(on_answer));
 }
 

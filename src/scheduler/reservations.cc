@@ -65,11 +65,13 @@ NodeRef Scheduler::nearest_to_fitting(const Ask& ask) const {
 // Its shape fits on no node.
 void Scheduler::reserve_for_starving(AskRef ref, Instant now) {
   const Ask& ask = asks_[ref];
-  const bool may = may_reserve(ask);
+  Pool& pool = pools_[ask.pool];
+  const bool may = may_reserve(ask) &&
+                   !has_better_right(asks_[pool.line.first(nodes_.zone(ask.pool).fits())], ask);
   if (const NodeRef node = may ? nearest_to_fitting(ask) : NodeRef()) {
     reserve(ref, node, Reservation::Kind::kWaiting, now);
   } else if (may && ask.wishes.any_node && applications_[ask.application].blacklist.empty()) {
-    pools_[ask.pool].hopeless.insert(*ask.shape);
+    pool.hopeless.insert(*ask.shape);
   } else {
     set_standing(ref, ask.pool, Standing::kReady);
     dashed_.insert(ref);
@@ -198,18 +200,22 @@ bool Scheduler::has_reason(const Reservation& reservation) const {
 // Whether the room that it keeps idle could serve one who has a better right to it.
 bool Scheduler::should_yield(const Reservation& reservation) const {
   const Ask& ask = asks_[reservation.ask];
-  const Pool& pool = pools_[ask.pool];
   const Node& node = nodes_.all()[reservation.node];
-  const AskRef first = pool.line.first(shapes_.fitting(node.free));
+  const AskRef first = pools_[ask.pool].line.first(shapes_.fitting(node.free));
   if (!first) {
     return false;
   }
-  const Ask& rival_ask = asks_[first];
+  const Ask& rival = asks_[first];
+  return rival.wishes.would_take(reservation.node, node,
+                                 applications_[rival.application].blacklist) &&
+         has_better_right(rival, ask);
+}
+
+// By its priority in the same queue, or as its queue is owed the room and the other's is not.
+bool Scheduler::has_better_right(const Ask& rival_ask, const Ask& ask) const {
+  const Pool& pool = pools_[ask.pool];
   const Application& holder = applications_[ask.application];
   const Application& rival = applications_[rival_ask.application];
-  if (!rival_ask.wishes.would_take(reservation.node, node, rival.blacklist)) {
-    return false;
-  }
   if (rival.user.leaf == holder.user.leaf) {
     return rival.rank.negated_priority < holder.rank.negated_priority;
   }

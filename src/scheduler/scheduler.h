@@ -243,6 +243,7 @@ class Scheduler {
   void honour_reservations(NodeRef node, Instant now, Decisions& out);
   void review_reservations(Instant now);
   [[nodiscard]] bool has_reason(const Reservation& reservation) const;
+  [[nodiscard]] bool has_better_right(const Ask& rival_ask, const Ask& ask) const;
   [[nodiscard]] bool should_yield(const Reservation& reservation) const;
 
   // preemption/enforcement.cc

@@ -86,7 +86,8 @@ class Master:
         self.id = self._client.call("getNewApplication").application_id
         context = {"application_id": self.id, "unmanaged_am": True, "am_container_spec": {}}
         self._client.call("submitApplication", application_submission_context=context | submission)
-        self._master = cluster.connect(MASTER, token=wait_for("the master's token", self._token))
+        self.token = wait_for("the master's token", self._token)
+        self._master = cluster.connect(MASTER, token=self.token)
         self._master.call("registerApplicationMaster", host="127.0.0.1", rpc_port=-1)
         self._response_id = self._priority = 0
         self._granted: list[Any] = []
@@ -152,6 +153,8 @@ class Master:
     def allocate(self, **fields: Any) -> Any:
         reply = self._master.call("allocate", response_id=self._response_id, **fields)
         self._response_id = reply.response_id
+        if reply.HasField("am_rm_token"):
+            self.token = reply.am_rm_token
         self._granted += reply.allocated_containers
         self._ended |= {row.container_id.id: row for row in reply.completed_container_statuses}
         self.node_tokens |= {row.nodeId.port: row.token for row in reply.nm_tokens}

@@ -5,6 +5,16 @@
 #include <utility>
 
 namespace heddle::scheduler::preemption {
+namespace {
+
+// Until its master next calls, a container that has grown is in two pieces.
+bool is_changing_size(const Scheduler& scheduler, const Container& container) {
+  const auto& asks = scheduler.applications()[container.application].asks;
+  return container.key.growth != 0 ||
+         (container.is_growing && scheduler.asks()[asks.at(growth_key(container))].uncollected > 0);
+}
+
+}  // namespace
 
 Candidates::Candidates(const Scheduler& scheduler, PoolIndex pool, const Marks& marks,
                        const Draft& draft, const Rules& rules)
@@ -15,9 +25,8 @@ Candidates::Candidates(const Scheduler& scheduler, PoolIndex pool, const Marks& 
       by_leaf_(scheduler.plan().queues.size()) {
   for (const ContainerRef ref : scheduler.containers().handles()) {
     const Container& container = scheduler.containers()[ref];
-    const bool is_growth = container.key.growth != 0;
-    if (container.application && !is_growth &&
-        scheduler.nodes().all()[container.node].pool() == pool) {
+    if (container.application && scheduler.nodes().all()[container.node].pool() == pool &&
+        !is_changing_size(scheduler, container)) {
       list_of(ref).containers.push_back(ref);
     }
   }

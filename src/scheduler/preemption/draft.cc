@@ -17,6 +17,7 @@ Draft::Draft(const Scheduler& scheduler, PoolIndex pool)
     queues_.push_back(ledger_.account(queue).usage.used);
     askers_.push_back(ledger_.account(queue).askers);
   }
+  kept_ = queues_;
   for (const NodeRef ref : scheduler.nodes().all().handles()) {
     const Node& node = scheduler.nodes().all()[ref];
     if (node.pool() != pool) {
@@ -50,15 +51,22 @@ void Draft::charge(AppRef application, NodeRef node, const Resources& size) {
   nodes_[node] += size;
 }
 
-void Draft::take(ContainerRef victim) {
+void Draft::count_victim(ContainerRef victim, std::int64_t times) {
   const Container& container = scheduler_.containers()[victim];
-  charge(container.application, container.node, container.size * -1);
+  const QueueIndex leaf = scheduler_.applications()[container.application].user.leaf;
+  charge(container.application, container.node, container.size * times);
+  for (const QueueIndex queue : scheduler_.plan().lineage(leaf)) {
+    kept_[queue] += container.size * times;
+  }
+}
+
+void Draft::take(ContainerRef victim) {
+  count_victim(victim, -1);
   taken_.insert(victim);
 }
 
 void Draft::put_back(ContainerRef victim) {
-  const Container& container = scheduler_.containers()[victim];
-  charge(container.application, container.node, container.size);
+  count_victim(victim, 1);
   taken_.erase(victim);
 }
 
@@ -94,13 +102,17 @@ std::optional<Resources> Draft::user_limit(const Membership& user) const {
 
 bool Draft::would_take(NodeRef node, const Ask& ask) const {
   const Node& host = scheduler_.nodes().all()[node];
-  const auto still_wishes = [&](const std::string& place) {
-    const Wish wish = ask.wishes.at(place);
-    const auto given = given_.find({ask.application, ask.key, place});
-    return wish.any_node && wish.count > (given == given_.end() ? 0 : given->second);
-  };
-  return ask.wishes.would_take(node, host, scheduler_.applications()[ask.application].blacklist) &&
-         (ask.wishes.any_node || still_wishes(host.spec.host) || still_wishes(host.spec.rack));
+  if (!ask.wishes.would_take(node, host, scheduler_.applications()[ask.application].blacklist)) {
+    return false;
+  }
+  if (ask.wishes.any_node) {
+    return true;
+  }
+  // A grant on a host uses up a wish for its rack too, so that is the one to count if it is real.
+  const Wish rack = ask.wishes.at(host.spec.rack);
+  const std::string& place = rack.count > 0 && rack.any_node ? host.spec.rack : host.spec.host;
+  const auto given = given_.find({ask.application, ask.key, place});
+  return ask.wishes.at(place).count > (given == given_.end() ? 0 : given->second);
 }
 
 bool Draft::has_room_on(NodeRef node, const Ask& ask) const {

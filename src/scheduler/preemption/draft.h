@@ -25,6 +25,9 @@ class Draft {
 
   [[nodiscard]] bool is_taken(ContainerRef container) const { return taken_.contains(container); }
   [[nodiscard]] const Resources& used(QueueIndex queue) const { return queues_[queue]; }
+  [[nodiscard]] const Resources& kept(QueueIndex queue) const {
+    return kept_[queue];
+  }  // of what runs
   [[nodiscard]] Resources used(MemberRef member) const;
   [[nodiscard]] Resources used(AppRef application) const;  // in all partitions
 
@@ -42,11 +45,13 @@ class Draft {
   [[nodiscard]] const absl::btree_set<NodeRef>& clearing() const { return clearing_; }
 
  private:
+  void count_victim(ContainerRef victim, std::int64_t times);
   void charge(AppRef application, NodeRef node, const Resources& size);
 
   const Scheduler& scheduler_;
   const Ledger& ledger_;
   std::vector<Resources> queues_;
+  std::vector<Resources> kept_;
   std::vector<Askers> askers_;
 
   // These hold the difference from the present.

@@ -61,7 +61,7 @@ bool Rules::may_take_across(const Container& victim, const Ask& ask, Grounds gro
     if (is_under(plan, claimant, queue)) {
       break;
     }
-    if (ledger_.share(draft_.used(queue) - victim.size) <
+    if (ledger_.share(draft_.kept(queue) - victim.size) <
         ledger_.share(ledger_.account(queue).fair_share)) {
       return false;
     }

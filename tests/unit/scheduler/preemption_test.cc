@@ -46,7 +46,6 @@ TEST(Preemption, SparesThoseWhoseReasonHasGone) {
   bench.add_nodes(1, 8);
   const AppRef hog = bench.run("a", 8);
   const AppRef owed = bench.run("b", 2);
-  bench.pass_seconds(1);
   ASSERT_THAT(bench.scheduler.marked(hog), SizeIs(2));
   bench.finish(hog);
   bench.ask(owed, 1, 1);
@@ -130,7 +129,7 @@ TEST(Preemption, TakesMastersLast) {
   Bench bench(preempting(25));
   bench.add_nodes(1, 4);
   const AppRef workers = bench.run("a", 2);
-  const AppRef masters = bench.submit("a");
+  const AppRef masters = bench.submit("a", "another");
   bench.send(masters, {{.size = Resources::of(1024, 1), .count = 2, .is_for_master = true}});
   bench.collect(masters);
   const AppRef owed = bench.run("b", 2);
@@ -163,7 +162,6 @@ TEST(Preemption, KeepsItsPaceAndItsDeadBand) {
   bench.add_nodes(1, 100);
   const AppRef hog = bench.run("a", 100);
   bench.run("b", 50);
-  bench.pass_seconds(1);
   EXPECT_THAT(bench.scheduler.marked(hog), SizeIs(10));
   bench.pass_seconds(60);
   EXPECT_EQ(bench.held(hog), 55);
