@@ -8,7 +8,7 @@ namespace heddle::config {
 namespace {
 
 // The labels for which the queue has settings of its own.
-std::set<std::string> configured_labels(const QueueKeys& keys) {
+std::set<std::string> labels_with_settings(const QueueKeys& keys) {
   Site& site = keys.site();
   std::set<std::string> labels;
   for (const char* setting :
@@ -129,7 +129,7 @@ PartitionSpec read_root_partition(const QueueKeys& keys, const QueuePlan& plan,
 void read_partitions(const QueueKeys& keys, const QueuePlan& plan, QueueSpec& queue,
                      const QueueDefaults& defaults) {
   queue.unlabelled = read_partition(keys, plan, "", defaults.capacity);
-  for (const std::string& label : configured_labels(keys)) {
+  for (const std::string& label : labels_with_settings(keys)) {
     queue.labelled[label] = read_partition(keys, plan, label, defaults.label_capacity);
   }
   const std::string any = label_prefix("<label>");
@@ -139,7 +139,7 @@ void read_partitions(const QueueKeys& keys, const QueuePlan& plan, QueueSpec& qu
 
 void read_root_partitions(const QueueKeys& keys, const QueuePlan& plan, QueueSpec& root) {
   root.unlabelled = read_root_partition(keys, plan, "");
-  for (const std::string& label : configured_labels(keys)) {
+  for (const std::string& label : labels_with_settings(keys)) {
     root.labelled[label] = read_root_partition(keys, plan, label);
   }
   root.other_labels.capacity.value = Capacity::share(Ratio::whole());

@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/configured_labels.h"
+
 namespace heddle::manager {
 namespace {
 
@@ -90,6 +92,23 @@ view::QueueRow queue_row(const cluster::Cluster& cluster, const Partitions& part
     row.users.push_back(user_row(scheduler.roster(), partitions, member));
   }
   return row;
+}
+
+// Queues may have shares of a label before it is added to the cluster.
+void add_undefined_labels(const scheduler::Scheduler& scheduler,
+                          std::vector<view::QueueRow>& rows) {
+  const QueuePlan& plan = scheduler.plan();
+  for (const std::string& label : configured_labels(plan)) {
+    if (scheduler.find_pool(label)) {
+      continue;
+    }
+    const std::vector<Portion> portions = divide(plan, label, {});
+    for (scheduler::QueueIndex queue = 0; queue < rows.size(); ++queue) {
+      if (queue == scheduler::kRootQueue || plan.queues[queue].labelled.contains(label)) {
+        rows[queue].partitions[label].portion = portions[queue];
+      }
+    }
+  }
 }
 
 view::UsageByPartition usage_by_partition(const scheduler::Scheduler& scheduler,
@@ -208,6 +227,7 @@ std::shared_ptr<const view::Snapshot> Publisher::publish(cluster::Cluster& clust
   for (scheduler::QueueIndex queue = 0; queue < plan->queues.size(); ++queue) {
     queues.push_back(queue_row(cluster, partitions, queue));
   }
+  add_undefined_labels(cluster.scheduler(), queues);
   builder_.put_queues(plan, std::move(queues));
   builder_.put_cluster(cluster_row(cluster, partitions));
   return builder_.publish();

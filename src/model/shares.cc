@@ -56,7 +56,10 @@ void fill_shares(const QueuePlan& plan, const std::string& label, std::vector<Po
   const auto over = [](float part, float whole) { return whole > 0 ? part / whole : 0; };
   for (std::size_t parent = 0; parent < plan.queues.size(); ++parent) {
     const Shares above = portions[parent].shares;
-    const auto written = written_shares(plan, plan.queues[parent], label);
+    // Outside legacy mode each level is rounded and cut, so what is written may not be what holds.
+    const auto written = plan.is_legacy_mode || total == Resources()
+                             ? written_shares(plan, plan.queues[parent], label)
+                             : std::nullopt;
     for (std::size_t rank = 0; const std::size_t child : plan.queues[parent].children) {
       Portion& portion = portions[child];
       Shares& own = portion.shares;

@@ -99,7 +99,7 @@ std::int64_t Scheduler::maximum_applications(QueueIndex leaf) const {
   if (!spec.scales_applications) {
     return spec.maximum_applications.value;
   }
-  float share = 0;
+  float share = roster_.labelled_share(leaf);
   for (const auto& [label, index] : pools_by_label_) {
     const Ledger& ledger = pools_[index].ledger;
     const Shares& shares = ledger.account(leaf).limits.shares;

@@ -1,8 +1,21 @@
 #include "scheduler/roster.h"
 
+#include <algorithm>
+
+#include "model/configured_labels.h"
 #include "scheduler/limits.h"
 
 namespace heddle::scheduler {
+
+Roster::Roster(std::shared_ptr<const QueuePlan> plan)
+    : plan_(std::move(plan)), queues_(plan_->queues.size()), labelled_shares_(queues_.size()) {
+  for (const std::string& label : configured_labels(*plan_)) {
+    for (QueueIndex queue = 0; const Portion& portion : divide(*plan_, label, {})) {
+      labelled_shares_[queue] = std::max(labelled_shares_[queue], portion.shares.absolute_capacity);
+      ++queue;
+    }
+  }
+}
 
 Membership Roster::join(QueueIndex leaf, const std::string& user) {
   MemberRef& member = queues_[leaf].members[user];

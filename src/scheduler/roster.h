@@ -36,8 +36,7 @@ class Roster {
     bool operator==(const Counts&) const = default;
   };
 
-  explicit Roster(std::shared_ptr<const QueuePlan> plan)
-      : plan_(std::move(plan)), queues_(plan_->queues.size()) {}
+  explicit Roster(std::shared_ptr<const QueuePlan> plan);
 
   // Counts one more application of the user, or one fewer.
   Membership join(QueueIndex leaf, const std::string& user);
@@ -52,6 +51,9 @@ class Roster {
   // Whether the end of one of the member's applications can let one in elsewhere than in its leaf.
   [[nodiscard]] bool shares_a_parallel_limit(MemberRef member) const;
 
+  // The greatest share of a label that the plan alone gives it, whether or not the label exists.
+  [[nodiscard]] float labelled_share(QueueIndex queue) const { return labelled_shares_[queue]; }
+
   [[nodiscard]] const Counts& of(QueueIndex queue) const { return queues_[queue]; }
   [[nodiscard]] const Slab<Member>& members() const { return members_; }
   [[nodiscard]] Membership membership(MemberRef member) const {
@@ -63,6 +65,7 @@ class Roster {
 
   std::shared_ptr<const QueuePlan> plan_;
   std::vector<Counts> queues_;
+  std::vector<float> labelled_shares_;
   Slab<Member> members_;
   absl::flat_hash_map<std::string, std::int64_t> admitted_by_user_;
 };

@@ -110,12 +110,13 @@ class QueueJson {
     Json json;
     json["capacity"] = percent_of(view::reported_capacity(plan_, spec_.in(label), shares));
     json["usedCapacity"] = percent_of(fullness.of_guarantee);
-    json["maxCapacity"] = percent_of(shares.maximum);
+    json["maxCapacity"] = percent_of(shares.maximum > 0 ? shares.maximum : 1);  // as Hadoop has it
     json["absoluteCapacity"] = percent_of(shares.absolute_capacity);
     json["absoluteUsedCapacity"] = percent_of(fullness.of_whole);
     json["absoluteMaxCapacity"] = percent_of(shares.absolute_maximum);
     json["weight"] = plan_.flavour == Flavour::kFair ? spec_.weight.to_double() : weight;
-    json["normalizedWeight"] = weight < 0 ? 0.0 : percent_of(shares.capacity / 100.0);
+    json["normalizedWeight"] =
+        weight < 0 || !plan_.is_legacy_mode ? 0.0 : percent_of(shares.capacity / 100.0);
     return json;
   }
 
