@@ -225,9 +225,8 @@ Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
     spec.master_label = submission.master_rows.front().label.value();
     application.master_label = spec.master_label;
   } else if (plan.flavour == Flavour::kCapacity) {
+    // As in Hadoop, it counts in the default partition, whatever label its requests have.
     spec.master_size = plan.minimum_allocation;
-    const std::string& label = plan.queues[leaf].default_label;
-    spec.master_label = scheduler_.find_pool(label) ? label : "";
   }
   if (plan.flavour == Flavour::kFair) {
     HEDDLE_TRY(check_open(plan, leaf, spec.master_size));
