@@ -1,5 +1,7 @@
 #include "config/forms.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -15,6 +17,7 @@ using Form = Quota::Form;
 
 constexpr Ratio kHeaviestWeight = Ratio::whole(10'000);
 constexpr Quota kAllOfParent{.ratio = Ratio::whole()};
+constexpr const char* kNoBreakSpace = "\u00a0";  // comes along when a value is pasted from a page
 constexpr std::string_view kNumberCharacters = "0123456789.";
 
 constexpr std::string_view kCapacityExamples =
@@ -37,7 +40,7 @@ bool is_blank(char character) { return std::isspace(static_cast<unsigned char>(c
 std::string squeezed(std::string_view text) {
   std::string kept;
   bool follows_blank = false;
-  for (const char character : to_lower(text)) {
+  for (const char character : absl::StrReplaceAll(to_lower(text), {{kNoBreakSpace, " "}})) {
     if (follows_blank && !kept.empty() && kNumberCharacters.contains(kept.back()) &&
         kNumberCharacters.contains(character)) {
       kept += ' ';

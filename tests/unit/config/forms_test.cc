@@ -31,7 +31,7 @@ TEST(Forms, EveryMaximumIsCutToItsParentsInEveryPartition) {
       {"8192 mb, 4 vcores", Resources::of(8192, 4), true},
       {"4VCORES,\n\t1.5 GB", Resources::of(1536, 4), true},
       {"vcores = 400, Memory-MB = 8192", Resources::of(8192, 80), true},
-      {"8192 mb", Resources::of(8192, 80), false},
+      {"8192\u00a0mb", Resources::of(8192, 80), false},
       {"[memory=8192,vcores=4]", Resources::of(8192, 4), false},
       {"[ MEMORY = 8gi , vcores = 4 ]", Resources::of(8192, 4), false},
       {"[memory=8G]", Resources::of(7629, 80), false},
