@@ -4,6 +4,8 @@
 PRESET ?= release
 # Further arguments for pytest, such as PYTEST='-k rest'.
 PYTEST ?=
+# What `make bench` measures: see docs/performance.md.
+PROFILES ?= churn full launch
 JOBS ?= $(shell nproc)
 
 TREE := build/$(PRESET)
@@ -17,7 +19,7 @@ CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h'
 SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
                 $(wildcard .ci scripts tests bench))
 
-.PHONY: all run test test-unit test-cluster test-engines lint format clean
+.PHONY: all run test test-unit test-cluster test-engines bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +45,10 @@ test-cluster: all
 test-engines: all
 	@scripts/setup cluster python engines
 	$(RUN_PYTEST) tests/engines
+
+bench: all
+	@scripts/setup cluster python
+	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/speed.py $(PROFILES)
 
 lint:
 	@scripts/setup build unit lint python
