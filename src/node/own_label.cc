@@ -82,7 +82,7 @@ OwnLabel::OwnLabel(config::Site& site, Threads& threads) : threads_(threads) {
 void OwnLabel::read_script_settings(config::Site& site) {
   const std::string path_key = provider_key(".script.path");
   const std::optional<std::string> path = site.text(path_key);
-  if (!path || access(path->c_str(), X_OK) != 0) {
+  if (!path || ::access(path->c_str(), X_OK) != 0) {
     site.reject(path_key, "must name a program that the node can run");
     return;
   }
