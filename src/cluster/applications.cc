@@ -131,23 +131,27 @@ Timestamp Cluster::set_expiry(AppRef ref, Timestamp expires) {
     expires = std::min(expires, application.submitted + *longest);
   }
   application.expires = expires;
-  timers_.set(now_.instant + (expires - now_.timestamp), LifetimeEnd{application.id(), expires});
+  timers_.cancel_lifetime(application.expires_at, application.id());
+  application.expires_at = now_.instant + (expires - now_.timestamp);
+  timers_.set(application.expires_at, LifetimeEnd{application.id()});
   touch(ref);
   return expires;
 }
 
 void Cluster::fire(const LifetimeEnd& timer) {
   const Application* application = find(timer.application);
-  if (application != nullptr && application->expires == timer.expires) {
+  if (application != nullptr) {
     kill_application(applications_by_id_.at(timer.application),
                      fmt::format("Application {} was killed at the end of its lifetime of {}",
                                  to_string(timer.application),
-                                 heddle::describe(timer.expires - application->submitted)));
+                                 heddle::describe(*application->expires - application->submitted)));
   }
 }
 
 void Cluster::kill_application(AppRef ref, const std::string& diagnostics) {
-  if (!is_final(applications_[ref].state)) {
+  if (applications_[ref].seat && applications_[ref].attempt().state == AttemptState::kFinishing) {
+    finish_application(ref);
+  } else if (!is_final(applications_[ref].state)) {
     conclude(ref, ApplicationState::kKilled, FinalStatus::kKilled, diagnostics);
     applications_[ref].attempt().diagnostics = applications_[ref].diagnostics;
     end_attempt(ref, AttemptState::kKilled);
@@ -209,6 +213,7 @@ void Cluster::retire(AppRef ref) {
   for (const NodeRef node : nodes) {
     order(node, CleanUpApplication{application.id()});
   }
+  timers_.cancel_lifetime(application.expires_at, application.id());
   application.submission.launch = nullptr;
   application.submission.master_rows = {};
   application.hosts_that_failed_it.clear();

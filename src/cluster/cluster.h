@@ -65,6 +65,7 @@ class Cluster {
   Outcome<Timestamp> set_expiry(const ApplicationId& id, Timestamp expires,
                                 const Requester& requester);
   Outcome<> signal(const ContainerId& id, ContainerSignal signal, const Requester& requester);
+  [[nodiscard]] std::vector<std::string> busy_leaves() const;
   Result<> replan(std::shared_ptr<const QueuePlan> plan);
 
   // Whether these may become the labels, and making them so.
@@ -217,7 +218,7 @@ class Cluster {
   Timers timers_;
   Effects effects_;
 
-  std::int32_t last_application_ = 0;
+  std::vector<bool> spent_ids_;  // one for each that was given out
   Slab<Application> applications_;
   absl::flat_hash_map<ApplicationId, AppRef> applications_by_id_;
   SideTable<scheduler::Application, AppRef> applications_by_seat_;

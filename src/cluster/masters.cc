@@ -34,7 +34,10 @@ Outcome<AppRef> Cluster::hear_master(const AttemptId& id) {
     return refuse(FaultKind::kAttemptNotFound, "Application attempt {} doesn't exist or has ended",
                   to_string(id));
   }
-  applications_[ref].session.last_heard = now_.instant;
+  // One that has unregistered has until its expiry to exit, however much it talks.
+  if (applications_[ref].attempt().state != AttemptState::kFinishing) {
+    applications_[ref].session.last_heard = now_.instant;
+  }
   touch(ref);
   return ref;
 }

@@ -5,7 +5,7 @@
 
 namespace heddle::cluster {
 
-Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
+std::vector<std::string> Cluster::busy_leaves() const {
   std::vector<std::string> busy;
   const std::vector<QueueSpec>& queues = scheduler_.plan().queues;
   for (scheduler::QueueIndex queue = 0; queue < queues.size(); ++queue) {
@@ -13,8 +13,12 @@ Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
       busy.push_back(queues[queue].path);
     }
   }
+  return busy;
+}
+
+Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
   QueueTree next = queue_tree_;
-  next.configure(std::move(plan), busy);
+  next.configure(std::move(plan), busy_leaves());
   HEDDLE_TRY(adopt(next.plan()));
   queue_tree_ = std::move(next);
   return {};

@@ -96,6 +96,7 @@ struct Application {
   Timestamp launched;
   Timestamp finished;
   std::optional<Timestamp> expires;
+  Instant expires_at;
   Meter meter;
   Losses preempted;
   std::optional<std::string> master_label;  // none for an unmanaged master

@@ -1,6 +1,8 @@
 // The part of Cluster that takes applications in.
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "base/check.h"
 #include "base/text.h"
@@ -33,7 +35,11 @@ Outcome<> check_open(const QueuePlan& plan, QueueIndex leaf, const Resources& ma
 }  // namespace
 
 ApplicationId Cluster::new_application_id() {
-  return {epoch_ms(start_.timestamp), ++last_application_};
+  // When the numbers run out, the last is given again, and submit() refuses it.
+  if (std::cmp_less(spent_ids_.size(), std::numeric_limits<std::int32_t>::max())) {
+    spent_ids_.push_back(false);
+  }
+  return {epoch_ms(start_.timestamp), static_cast<std::int32_t>(spent_ids_.size())};
 }
 
 Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
@@ -44,10 +50,11 @@ Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
                ? Outcome<>()
                : refuse(FaultKind::kRefused, "{} belongs to another user", to_string(id));
   }
-  // An id from before a restart is good. One that is yet to be given out is somebody else's.
-  if (id.number <= 0 || id.cluster_timestamp <= 0 ||
-      (id.cluster_timestamp == epoch_ms(start_.timestamp) && id.number > last_application_)) {
-    return refuse(FaultKind::kRefused, "{} was not given out by getNewApplication", to_string(id));
+  // Tokens and folders go by the id, so a second application with it would inherit the first's.
+  if (id.cluster_timestamp != epoch_ms(start_.timestamp) || id.number <= 0 ||
+      std::cmp_greater(id.number, spent_ids_.size()) || spent_ids_[id.number - 1]) {
+    return refuse(FaultKind::kRefused,
+                  "{} is not an unused id from this manager's getNewApplication", to_string(id));
   }
 
   const QueueNames& names = scheduler_.queue_names();
@@ -110,6 +117,7 @@ Outcome<> Cluster::take_in(Submission submission, const Requester& requester,
                                            .is_unmanaged = is_unmanaged,
                                            .submitted = now_.timestamp});
   applications_by_id_.emplace(id, ref);
+  spent_ids_[id.number - 1] = true;
   // As in YARN, the call succeeds even if the queue will not have it. The application fails.
   if (const auto seated = leaf ? seat_application(ref, *leaf) : std::unexpected(leaf.error());
       !seated) {

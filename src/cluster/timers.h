@@ -28,16 +28,26 @@ struct LaunchDeadline {
 
 struct LifetimeEnd {
   ApplicationId application;
-  Timestamp expires;  // it is void if the application has another by then
 };
 
 using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd>;
 
-// Timers are never moved or cancelled. Each looks, when it fires, at whether its reason still
+// Timers are not moved. Each looks, when it fires, at whether its reason still
 // holds, so a heartbeat costs nothing here.
 class Timers {
  public:
   void set(Instant due, const Timer& timer) { timers_.emplace(due, timer); }
+
+  // The only kind that may lie years ahead.
+  void cancel_lifetime(Instant due, const ApplicationId& application) {
+    for (auto [timer, end] = timers_.equal_range(due); timer != end; ++timer) {
+      const auto* lifetime = std::get_if<LifetimeEnd>(&timer->second);
+      if (lifetime != nullptr && lifetime->application == application) {
+        timers_.erase(timer);
+        return;
+      }
+    }
+  }
 
   std::optional<Timer> take_due(Instant now) {
     if (timers_.empty() || timers_.begin()->first > now) {

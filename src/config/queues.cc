@@ -14,6 +14,7 @@
 #include "config/queue_settings.h"
 #include "config/resource_types.h"
 #include "config/siblings.h"
+#include "model/queue_names.h"
 
 namespace heddle::config {
 namespace {
@@ -117,6 +118,34 @@ void read_cluster_limits(Site& site, QueuePlan& plan) {
   }
 }
 
+void check_fixed_settings(Site& site, const QueuePlan& old_plan, const QueuePlan& plan) {
+  constexpr const char* kCause = "this changes only with a restart";
+  if (plan.flavour != old_plan.flavour) {
+    site.reject("yarn.resourcemanager.scheduler.class", kCause);
+  } else if (plan.calculator != old_plan.calculator) {
+    site.reject(global_key("resource-calculator"), kCause);
+  }
+  if (plan.minimum_allocation != old_plan.minimum_allocation) {
+    const bool is_memory = plan.minimum_allocation[kMemory] != old_plan.minimum_allocation[kMemory];
+    site.reject(fmt::format("yarn.scheduler.minimum-allocation-{}", is_memory ? "mb" : "vcores"),
+                kCause);
+  }
+}
+
+void check_busy_leaves(Site& site, const QueuePlan& old_plan, const QueuePlan& plan,
+                       const std::set<std::string>& busy) {
+  const QueueNames names(plan);
+  for (const QueueSpec& old : old_plan.queues) {
+    const std::optional<std::size_t> next = names.find(old.path);
+    if (old.is_leaf() && !old.is_on_demand && busy.contains(old.path) &&
+        !(next && plan.queues[*next].is_leaf())) {
+      site.reject(
+          queue_key(next ? old : old_plan.queues[*old.parent], "queues"),
+          fmt::format("{} must stay a leaf queue until its applications have ended", old.path));
+    }
+  }
+}
+
 void check_succession(Site& site, const QueuePlan& old_plan, const QueuePlan& plan) {
   if (plan.resource_types != old_plan.resource_types) {
     site.reject("yarn.resource-types", "resource types change only with a restart");
@@ -188,7 +217,8 @@ QueuePlan read_capacity_plan(Site& site, const QueuePlan* in_force) {
 
 }  // namespace
 
-std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) {
+std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force,
+                                         const std::set<std::string>& busy) {
   reject_other_sources(site);
   const std::string key = "yarn.resourcemanager.scheduler.class";
   const std::string written = site.text(key, "CapacityScheduler");
@@ -196,6 +226,9 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) 
   QueuePlan plan;
   if (scheduler == "capacityscheduler") {
     plan = read_capacity_plan(site, in_force);
+    if (in_force != nullptr) {
+      check_busy_leaves(site, *in_force, plan, busy);
+    }
   } else if (scheduler == "fairscheduler") {
     plan = fair::read_plan(site, in_force);
   } else if (scheduler == "fifoscheduler") {
@@ -203,6 +236,9 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force) 
   } else {
     site.reject(key, fmt::format("\"{}\" is not CapacityScheduler, FairScheduler or FifoScheduler",
                                  written));
+  }
+  if (in_force != nullptr && !plan.queues.empty()) {
+    check_fixed_settings(site, *in_force, plan);
   }
   return site.problems().empty() ? std::optional(std::move(plan)) : std::nullopt;
 }

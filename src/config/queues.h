@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "config/site.h"
 #include "model/on_demand.h"
@@ -16,7 +18,8 @@ inline constexpr std::size_t kMaxQueues = 50'000;
 //
 // For a refresh of the Capacity Scheduler, `in_force` is the plan to be replaced. A queue must then
 // be stopped to be removed or to become a parent, and its maximum allocation may not shrink.
-// Whether it still holds applications is for the scheduler to see.
-std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force = nullptr);
+// The leaves in `busy` have applications, and must stay.
+std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force = nullptr,
+                                         const std::set<std::string>& busy = {});
 
 }  // namespace heddle::config

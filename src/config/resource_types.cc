@@ -73,13 +73,14 @@ Result<std::size_t> find_type(std::string_view name, const ResourceTypes& types)
 
 // `bound` is "minimum" or "maximum". Memory and vcores have an older key as well, which yields.
 Sourced<std::int64_t> read_bound(Site& site, const ResourceTypes& types, std::size_t type,
-                                 std::string_view bound, std::int64_t fallback) {
+                                 std::string_view bound, std::int64_t fallback,
+                                 std::int64_t lowest = 1) {
   const std::string key = fmt::format("{}.{}.{}-allocation", kTypesKey, types[type].name, bound);
   if (type > kVcores) {
     return {std::min(site.integer(key, fallback), kMaxResourceAmount), site.origin(key)};
   }
   const auto read = [&](const std::string& name, std::int64_t otherwise) {
-    const Bounds bounds{1, kMaxResourceAmount};
+    const Bounds bounds{lowest, kMaxResourceAmount};
     return type == kMemory ? site.size(name, otherwise, kMegabyte, bounds)
                            : site.integer(name, otherwise, bounds);
   };
@@ -117,12 +118,13 @@ ResourceTypes read_resource_types(Site& site) {
   return types;
 }
 
-AllocationRange read_allocation_range(Site& site, const ResourceTypes& types) {
+AllocationRange read_allocation_range(Site& site, const ResourceTypes& types, bool allows_zero) {
   constexpr Resources kDefaultMinimum = Resources::of(1024, 1);
   constexpr Resources kDefaultMaximum = Resources::of(8192, 4);
   AllocationRange range;
   for (std::size_t type = 0; type < types.size(); ++type) {
-    const auto least = read_bound(site, types, type, "minimum", kDefaultMinimum[type]);
+    const auto least =
+        read_bound(site, types, type, "minimum", kDefaultMinimum[type], allows_zero ? 0 : 1);
     const auto most = read_bound(site, types, type, "maximum",
                                  type > kVcores ? kMaxResourceAmount : kDefaultMaximum[type]);
     if (least.value > most.value) {
@@ -131,7 +133,8 @@ AllocationRange read_allocation_range(Site& site, const ResourceTypes& types) {
            fmt::format("the minimum allocation, {}, is above the maximum, {}",
                        types.describe(type, least.value), types.describe(type, most.value))});
     }
-    range.minimum[type] = least.value;
+    // A container with no memory would fit any number of times.
+    range.minimum[type] = std::max<std::int64_t>(least.value, type == kMemory ? 1 : 0);
     range.maximum.value[type] = most.value;
     if (type == kMemory) {
       range.maximum.origin = most.origin;

@@ -17,7 +17,8 @@ struct AllocationRange {
   Resources minimum;
   Sourced<Resources> maximum;  // the origin is that of the memory
 };
-AllocationRange read_allocation_range(Site& site, const ResourceTypes& types);
+AllocationRange read_allocation_range(Site& site, const ResourceTypes& types,
+                                      bool allows_zero = false);
 
 // "memory-mb=4g, vcores=2, yarn.io/gpu=1". Amounts that it does not name are those of `unnamed`.
 Result<Resources> parse_resources(std::string_view text, const ResourceTypes& types,

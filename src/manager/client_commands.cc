@@ -31,9 +31,6 @@ void new_application(const Context& context, const rpc::Caller& /*caller*/,
 
 void submit(const Context& context, const rpc::Caller& caller,
             proto::SubmitApplicationRequest request, rpc::Reply reply) {
-  if (turn_down(context.policy.may_submit(caller.peer), reply)) {
-    return;
-  }
   auto submission = read_submission(std::move(*request.mutable_application_submission_context()),
                                     context.settings.submissions, context.issuer.types);
   if (turn_down(submission, reply)) {
@@ -150,18 +147,27 @@ void signal_container(const Context& context, const rpc::Caller& caller,
       empty_response<proto::SignalContainerResponse>));
 }
 
+// One who may not run work here may not change that of others either.
+auto for_submitters(const Context& context, auto handler) {
+  return [&context, handler](const rpc::Caller& caller, auto request, rpc::Reply reply) {
+    if (!turn_down(context.policy.may_submit(caller.peer), reply)) {
+      handler(context, caller, std::move(request), std::move(reply));
+    }
+  };
+}
+
 }  // namespace
 
 void add_client_commands(rpc::Service& service, const Context& context) {
   const auto shared = std::cref(context);
   service.add(protocol::kGetNewApplication, std::bind_front(new_application, shared));
-  service.add(protocol::kSubmitApplication, std::bind_front(submit, shared));
-  service.add(protocol::kForceKillApplication, std::bind_front(kill_application, shared));
-  service.add(protocol::kFailApplicationAttempt, std::bind_front(fail_attempt, shared));
-  service.add(protocol::kMoveApplicationAcrossQueues, std::bind_front(move_application, shared));
-  service.add(protocol::kUpdateApplicationPriority, std::bind_front(update_priority, shared));
-  service.add(protocol::kUpdateApplicationTimeouts, std::bind_front(update_lifetime, shared));
-  service.add(protocol::kSignalToContainer, std::bind_front(signal_container, shared));
+  service.add(protocol::kSubmitApplication, for_submitters(context, submit));
+  service.add(protocol::kForceKillApplication, for_submitters(context, kill_application));
+  service.add(protocol::kFailApplicationAttempt, for_submitters(context, fail_attempt));
+  service.add(protocol::kMoveApplicationAcrossQueues, for_submitters(context, move_application));
+  service.add(protocol::kUpdateApplicationPriority, for_submitters(context, update_priority));
+  service.add(protocol::kUpdateApplicationTimeouts, for_submitters(context, update_lifetime));
+  service.add(protocol::kSignalToContainer, for_submitters(context, signal_container));
 }
 
 }  // namespace heddle::manager

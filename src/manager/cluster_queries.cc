@@ -71,6 +71,15 @@ view::ApplicationFilter read_filter(const proto::GetApplicationsRequest& request
 
 void list_applications(const Context& context, const rpc::Caller& caller,
                        const proto::GetApplicationsRequest& request, rpc::Reply reply) {
+  // Each application is compared with every term.
+  constexpr int kMaxTerms = 1000;
+  if (request.users_size() + request.queues_size() + request.application_types_size() +
+          request.application_tags_size() + request.application_states_size() >
+      kMaxTerms) {
+    reply.fail(protocol::to_remote(
+        {FaultKind::kRefused, fmt::format("A filter may have at most {} terms", kMaxTerms)}));
+    return;
+  }
   const view::Viewer viewer = viewer_of(context, caller);
   auto respond = [&context, viewer,
                   filter = read_filter(request, viewer)](const view::Snapshot& snapshot) {

@@ -46,6 +46,11 @@ void write_context(const cluster::MasterLaunch& launch, const protocol::MasterKe
   out.set_tokens(credentials.serialize());
 }
 
+// An earlier try got through, and its answer was lost. Hadoop's node and ours both say so thus.
+bool is_running_already(const proto::StartContainersResponse& answer) {
+  return answer.failed_requests(0).exception().message().contains("relaunch the same container");
+}
+
 }  // namespace
 
 void Launcher::launch(cluster::MasterLaunch launch, Instant now) {
@@ -83,7 +88,7 @@ void Launcher::send(Errand errand) {
           const AttemptId& attempt = errand.launch.attempt;
           if (!answer) {
             retry_or_fail(cluster, errand, answer.error());
-          } else if (answer->failed_requests_size() > 0) {
+          } else if (answer->failed_requests_size() > 0 && !is_running_already(*answer)) {
             cluster.master_launch_failed(
                 attempt, protocol::read(answer->failed_requests(0).exception()).message);
           } else {

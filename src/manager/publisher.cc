@@ -62,7 +62,7 @@ view::UserRow user_row(const scheduler::Roster& roster, const Partitions& partit
                     .pending_applications = member.applications - member.admitted};
   for (const scheduler::Pool* pool : partitions) {
     if (const Usage& usage = pool->ledger.usage(ref); pool->label.empty() || usage != Usage()) {
-      row.usage[pool->label] = usage;
+      row.usage[pool->label] = usage.with_borrowed_as_used();
     }
   }
   return row;
@@ -79,7 +79,7 @@ view::QueueRow queue_row(const cluster::Cluster& cluster, const Partitions& part
         account.limits.guarantee != Resources() || account.usage != Usage()) {
       row.partitions[pool->label] = {
           .portion = static_cast<const Portion&>(account.limits),
-          .usage = account.usage,
+          .usage = account.usage.with_borrowed_as_used(),
           .master_limit = spec.is_leaf() ? pool->ledger.master_limit(queue) : Resources()};
     }
   }
@@ -116,7 +116,7 @@ view::UsageByPartition usage_by_partition(const scheduler::Scheduler& scheduler,
   view::UsageByPartition usage{{"", {}}};
   for (const auto& [pool, part] : application.usage_by_pool) {
     if (is_partition(scheduler, pool)) {
-      usage[scheduler.pools()[pool].label] = part;
+      usage[scheduler.pools()[pool].label] = part.with_borrowed_as_used();
     }
   }
   if (application.is_admitted) {

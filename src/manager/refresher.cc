@@ -1,6 +1,7 @@
 #include "manager/refresher.h"
 
 #include <future>
+#include <type_traits>
 
 #include "base/log.h"
 #include "config/fair/plan.h"
@@ -8,6 +9,19 @@
 #include "model/placement.h"
 
 namespace heddle::manager {
+namespace {
+
+// Blocks until the owner has done the work.
+template <class Work>
+auto ask_owner(Owner& owner, Work work) {
+  std::packaged_task<std::invoke_result_t<Work, cluster::Cluster&>(cluster::Cluster&)> task(
+      std::move(work));
+  auto answer = task.get_future();
+  owner.post(std::move(task));
+  return answer.get();
+}
+
+}  // namespace
 
 Refresher::Refresher(Owner& owner, config::Site site, std::shared_ptr<const QueuePlan> plan)
     : owner_(owner),
@@ -46,17 +60,15 @@ Refresher::Rules Refresher::hold_rules() {
 }
 
 Result<> Refresher::read_and_apply(config::Site& site) {
-  std::optional<QueuePlan> read = config::read_queue_plan(site, in_force_.get());
+  const std::vector<std::string> busy =
+      ask_owner(owner_, [](cluster::Cluster& cluster) { return cluster.busy_leaves(); });
+  std::optional<QueuePlan> read =
+      config::read_queue_plan(site, in_force_.get(), {busy.begin(), busy.end()});
   HEDDLE_TRY(site.verdict());
   auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
 
   set_need_for_groups(needs_groups(plan->placement) || needs_groups(in_force_->placement));
-  std::promise<Result<>> replanned;
-  std::future<Result<>> outcome = replanned.get_future();
-  owner_.post([plan, replanned = std::move(replanned)](cluster::Cluster& cluster) mutable {
-    replanned.set_value(cluster.replan(plan));
-  });
-  HEDDLE_TRY(outcome.get());
+  HEDDLE_TRY(ask_owner(owner_, [plan](cluster::Cluster& cluster) { return cluster.replan(plan); }));
   in_force_ = std::move(plan);
   set_need_for_groups(needs_groups(in_force_->placement));
   for (const config::Problem& warning : site.warnings()) {

@@ -166,6 +166,7 @@ Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext
   }
   read_limits_of_time(context, submission);
   for (const proto::ApplicationACLMap& list : context.am_container_spec().application_acls()) {
+    HEDDLE_TRY(check_length(list.acl(), kMaxAclBytes, "An access list"));
     const bool is_view = list.access_type() == proto::APPACCESS_VIEW_APP;
     (is_view ? submission.view_acl : submission.modify_acl) = Acl::parse(list.acl());
   }
@@ -208,6 +209,10 @@ Result<cluster::ResizeRequest, std::string_view> read_resize(
 Outcome<cluster::AllocateRequest> read_allocate(const proto::AllocateRequest& request,
                                                 const ResourceTypes& types) {
   HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
+  if (request.ask_size() + request.update_requests_size() > kMaxRowsPerCall) {
+    return refuse(FaultKind::kInvalidResourceRequest, "One call may have at most {} requests",
+                  kMaxRowsPerCall);
+  }
   if (request.scheduling_requests_size() > 0) {
     return refuse(FaultKind::kRefused,
                   "Heddle does not support scheduling requests; use resource requests");

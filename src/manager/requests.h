@@ -16,6 +16,8 @@ namespace heddle::manager {
 inline constexpr std::size_t kMaxApplicationNameBytes = 64 << 10;
 inline constexpr std::size_t kMaxAddressBytes = 4096;  // of a URL, or of a queue's path
 inline constexpr std::size_t kMaxHostBytes = 255;      // of a host or a rack
+inline constexpr std::size_t kMaxAclBytes = 16 << 10;
+inline constexpr int kMaxRowsPerCall = 200'000;
 inline constexpr std::size_t kMaxSubmissionBytes = 16 << 20;
 inline constexpr std::size_t kMaxReportBytes = 16 << 10;  // of a node's words; the end is kept
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "base/time.h"
 #include "model/origin.h"
@@ -20,6 +22,10 @@ struct PreemptionPlan {
   Ratio shortfall_per_round = Ratio::percent(20);  // natural_termination_factor
   Ratio dead_band = Ratio::percent(10);            // max_ignored_over_capacity
   Ratio least_cluster_use;  // Fair: nothing is taken while the cluster is no fuller than this
+
+  // Fair: am.preemption, for all queues and for some by their paths.
+  bool takes_masters = true;
+  std::map<std::string, bool> takes_masters_in;
 
   // Between queues that all have their guarantees.
   bool balances = false;

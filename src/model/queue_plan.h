@@ -182,6 +182,11 @@ struct QueuePlan {
 
   [[nodiscard]] Lineage lineage(std::size_t queue) const { return {queues, queue}; }
 
+  // Whether `queue` is `ancestor`, or below it.
+  [[nodiscard]] bool is_under(std::size_t queue, std::size_t ancestor) const {
+    return queue == ancestor || (queues[queue].parent && is_under(*queues[queue].parent, ancestor));
+  }
+
   // Whether the principal is on that list of the queue, or of one of its ancestors.
   [[nodiscard]] bool lists(std::size_t queue, Acl QueueSpec::* list,
                            const Principal& principal) const {

@@ -132,15 +132,38 @@ Outcome<> Scheduler::move_application(AppRef application, QueueIndex leaf) {
     return {};
   }
   HEDDLE_TRY(roster_.check_application(leaf, moving.spec.user, maximum_applications(leaf)));
+  HEDDLE_TRY(check_move(moving, leaf));
+  detach(application);
+  attach(application, leaf);
+  return {};
+}
+
+Outcome<> Scheduler::check_move(const Application& moving, QueueIndex leaf) const {
   for (const auto& [pool, usage] : moving.usage_by_pool) {
     const std::string& label = pools_[pool].label;
-    if (usage.pending_containers > 0 && !plan_->queues[leaf].can_access(label)) {
-      return refuse(FaultKind::kRefused, "{} asks for the label {}, which queue {} cannot access",
+    const bool is_at_home =
+        pool == moving.master_pool || usage.containers + usage.pending_containers > 0;
+    if (is_at_home && !plan_->queues[leaf].can_access(label)) {
+      return refuse(FaultKind::kRefused, "{} uses the label {}, which queue {} cannot access",
                     to_string(moving.spec.id), label, plan_->queues[leaf].path);
     }
   }
-  detach(application);
-  attach(application, leaf);
+  // The Capacity Scheduler lets a move take a queue past its limits, and the Fair Scheduler does
+  // not.
+  for (const QueueIndex queue : plan_->lineage(leaf)) {
+    if (plan_->flavour != Flavour::kFair || plan_->is_under(moving.user.leaf, queue)) {
+      break;
+    }
+    const QueueSpec& spec = plan_->queues[queue];
+    const Account& account = pools_[kDefaultPool].ledger.account(queue);
+    const std::optional<std::int64_t>& most = spec.parallel_applications.value;
+    const bool is_crowded = moving.is_admitted && most && roster_.of(queue).admitted >= *most;
+    if (is_crowded || !account.limits.has_room(account.usage.used, moving.usage.used)) {
+      return refuse(FaultKind::kRefused, "Moving {} would take {} past its {}",
+                    to_string(moving.spec.id), spec.path,
+                    is_crowded ? "maxRunningApps" : "maxResources");
+    }
+  }
   return {};
 }
 

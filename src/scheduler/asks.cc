@@ -86,6 +86,10 @@ Outcome<> check_sizes(std::span<const AskRow> rows, const Resources& maximum,
       return refuse(FaultKind::kInvalidResourceRequest,
                     "Invalid resource request: it asks for {} containers", row.count);
     }
+    if (row.count > 0 && maximum.memory_mb() == 0) {
+      return refuse(FaultKind::kInvalidResourceRequest,
+                    "Invalid resource request: the queue's maximum allocation is 0 MB");
+    }
     for (std::size_t type = 0; type < types.size(); ++type) {
       // Cancelling a request is fine, even if the nodes that could serve it have gone.
       if (row.size[type] < 0 || (row.size[type] > maximum[type] && row.count > 0)) {

@@ -42,9 +42,12 @@ class Audit {
     for (const ContainerRef ref : scheduler_.containers().handles()) {
       const Container& container = scheduler_.containers()[ref];
       const Node& node = scheduler_.nodes().all()[container.node];
-      const Usage usage{.used = container.size, .containers = 1};
-      usages_[{container.application, node.pool()}].add(usage);
-      usages_[{container.application, kLendingPool}].add(usage, container.is_borrowed ? 1 : 0);
+      const PoolIndex pool = container.is_borrowed ? kLendingPool : node.pool();
+      usages_[{container.application, pool}].add({.used = container.size, .containers = 1});
+      if (container.is_borrowed) {
+        usages_[{container.application, node.pool()}].add(
+            {.borrowed = container.size, .borrowed_containers = 1});
+      }
       ++uncollected_[container.ask];
       expect(node.containers.at(container.position_on_node) == ref, "the list of {}",
              node.spec.host);
@@ -105,7 +108,7 @@ class Audit {
     const std::string name = to_string(application.spec.id);
     Usage total;
     for (PoolIndex pool = 0; pool < scheduler_.pools().size(); ++pool) {
-      total.add(usages_[{ref, pool}], pool == kLendingPool ? 0 : 1);
+      total.add(usages_[{ref, pool}]);
     }
     expect(total == application.usage, "the usage of {}", name);
     for (const auto& [pool, usage] : application.usage_by_pool) {

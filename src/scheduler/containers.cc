@@ -50,9 +50,13 @@ void Scheduler::charge_container(const Container& container, std::int64_t times)
     usage.used += size;
     usage.containers += times;
   };
-  charge(container.application, nodes_.all()[container.node].pool(), change);
+  const PoolIndex pool = nodes_.all()[container.node].pool();
+  charge(container.application, container.is_borrowed ? kLendingPool : pool, change);
   if (container.is_borrowed) {
-    charge(container.application, kLendingPool, change);
+    charge(container.application, pool, [&](Usage& usage) {
+      usage.borrowed += size;
+      usage.borrowed_containers += times;
+    });
   }
 }
 

@@ -115,7 +115,7 @@ Resources Ledger::master_base(QueueIndex leaf) const {
   // What the queue could hold now without any other giving way.
   const Resources reach = measure_.round_down(queue.usage.used + room_on_path(leaf));
   if (plan_->flavour == Flavour::kFair) {
-    return queue.fair_share.memory_mb() > 0 ? queue.fair_share : max_each(reach, {});
+    return fair_master_base(*plan_, queue.fair_share, reach);
   }
   const bool can_grow = label_->empty() && measure_.fits(queue.limits.guarantee, reach);
   return can_grow ? reach : queue.limits.guarantee;

@@ -56,7 +56,12 @@ class Ledger {
   [[nodiscard]] const Account& account(QueueIndex queue) const { return accounts_[queue]; }
   [[nodiscard]] const Usage& usage(MemberRef member) const { return users_[member].usage; }
   [[nodiscard]] bool is_asking(MemberRef member) const { return users_[member].asks > 0; }
-  [[nodiscard]] double share(const Resources& part) const { return measure_.share(part, total_); }
+
+  // Of the pool, as queues and users are compared.
+  [[nodiscard]] double share(const Resources& part) const {
+    return measure_.share(compares_memory_alone(*plan_) ? Resources::of(part.memory_mb(), 0) : part,
+                          total_);
+  }
 
   // Under the queue's own maximum, and not promised to anyone.
   [[nodiscard]] Resources room(QueueIndex queue) const {

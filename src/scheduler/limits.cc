@@ -108,6 +108,16 @@ Resources user_master_base(const QueueSpec& leaf, const QueueLimits& limits, Rat
                   product(std::min(own, Ratio::whole()), *leaf.user_limit_factor.value));
 }
 
+Resources fair_master_base(const QueuePlan& plan, const Resources& fair_share,
+                           const Resources& reach) {
+  Resources base = max_each(reach, {});
+  const std::size_t shared_types = compares_memory_alone(plan) ? 1 : kMaxResourceTypes;
+  for (std::size_t type = 0; type < shared_types; ++type) {
+    base[type] = fair_share[type] > 0 ? fair_share[type] : base[type];
+  }
+  return base;
+}
+
 Resources master_limit(const Resources& base, Ratio share, const Measure& measure) {
   return measure.round_up(scale_up(base, share));
 }

@@ -86,6 +86,15 @@ QueueRank rank_queue(const QueuePlan& plan, QueueIndex index, const QueueLimits&
 AppRank rank_application(const QueueSpec& leaf, std::int32_t priority, std::uint64_t arrival,
                          const Usage& usage, const Resources& total, const Measure& measure);
 
+// Under its `fair` policy, the Fair Scheduler fits every resource but shares out only memory.
+inline bool compares_memory_alone(const QueuePlan& plan) {
+  return plan.flavour == Flavour::kFair && plan.queues[kRootQueue].ordering != Ordering::kDominant;
+}
+
+// What maxAMShare is a share of. `reach` is what the queue could hold now.
+Resources fair_master_base(const QueuePlan& plan, const Resources& fair_share,
+                           const Resources& reach);
+
 inline bool is_fair(Ordering ordering) {
   return ordering == Ordering::kFair || ordering == Ordering::kDominant;
 }

@@ -50,8 +50,8 @@ struct Application {
   bool needs_rank = false;
   AppRank rank;
 
-  // Without its master's share. A borrowed container counts in its node's pool and in the lending
-  // pool, and once in the total.
+  // Without its master's share. A borrowed container is used in the lending pool, and noted as
+  // borrowed in its node's.
   Usage usage;
   absl::InlinedVector<std::pair<PoolIndex, Usage>, 1> usage_by_pool;
 

@@ -27,6 +27,13 @@ bool Scheduler::has_room_for_reservation(PoolIndex pool) const {
   return pools_[pool].reservations < std::max(nodes_.zone(pool).size() / kNodesPerReservation, 1UL);
 }
 
+ShapeSet Scheduler::starving_shapes(PoolIndex pool) const {
+  if (!has_room_for_reservation(pool)) {
+    return {};
+  }
+  return pools_[pool].line.hopeful_shapes() - nodes_.zone(pool).fits() - pools_[pool].hopeless;
+}
+
 bool Scheduler::may_reserve(const Ask& ask) const {
   const Application& application = applications_[ask.application];
   const std::size_t own_share = nodes_.zone(ask.pool).size() / kNodesPerOwnReservation;
@@ -35,7 +42,7 @@ bool Scheduler::may_reserve(const Ask& ask) const {
          pools_[ask.pool].ledger.may_reserve(application.user, ask.size);
 }
 
-NodeRef Scheduler::nearest_to_fitting(const Ask& ask) const {
+NodeRef Scheduler::nearest_to_fitting(const Ask& ask, const ShapeSet& rivals) const {
   const Blacklist& blacklist = applications_[ask.application].blacklist;
   NodeRef best;
   double least_missing = 0;
@@ -52,7 +59,7 @@ NodeRef Scheduler::nearest_to_fitting(const Ask& ask) const {
     return ++seen % kSampleSize == 0;
   };
   // The nodes whose room others are about to take; and the only ones of any use to a strict ask.
-  std::ignore = nodes_.zone(ask.pool).ring().find(pools_[ask.pool].line.ready_shapes(), consider);
+  std::ignore = nodes_.zone(ask.pool).ring().find(rivals, consider);
   if (!ask.wishes.any_node) {
     seen = 0;
     std::ignore = std::ranges::any_of(ask.wishes.hosts, [&](const auto& wish) {
@@ -62,13 +69,15 @@ NodeRef Scheduler::nearest_to_fitting(const Ask& ask) const {
   return best;
 }
 
-// Its shape fits on no node.
-void Scheduler::reserve_for_starving(AskRef ref, Instant now) {
+// Its shape fits on no node, and `overtaker` is about to be served.
+void Scheduler::reserve_for_starving(AskRef ref, AskRef overtaker, Instant now) {
   const Ask& ask = asks_[ref];
   Pool& pool = pools_[ask.pool];
-  const bool may = may_reserve(ask) &&
-                   !has_better_right(asks_[pool.line.first(nodes_.zone(ask.pool).fits())], ask);
-  if (const NodeRef node = may ? nearest_to_fitting(ask) : NodeRef()) {
+  const Ask& rival = asks_[overtaker];
+  const bool may = may_reserve(ask) && (rival.pool != ask.pool || !has_better_right(rival, ask));
+  ShapeSet rivals = pool.line.ready_shapes();
+  rivals.insert(*rival.shape);
+  if (const NodeRef node = may ? nearest_to_fitting(ask, rivals) : NodeRef()) {
     reserve(ref, node, Reservation::Kind::kWaiting, now);
   } else if (may && ask.wishes.any_node && applications_[ask.application].blacklist.empty()) {
     pool.hopeless.insert(*ask.shape);
@@ -86,7 +95,8 @@ void Scheduler::reserve_for_parked(AskRef ref, Instant now) {
     return;
   }
   const bool may = has_room_for_reservation(ask.pool) && may_reserve(ask);
-  if (const NodeRef node = may ? nearest_to_fitting(ask) : NodeRef()) {
+  const ShapeSet& rivals = pools_[ask.pool].line.ready_shapes();
+  if (const NodeRef node = may ? nearest_to_fitting(ask, rivals) : NodeRef()) {
     reserve(ref, node, Reservation::Kind::kWaiting, now);
   } else {
     dashed_.insert(ref);

@@ -113,16 +113,20 @@ bool Scheduler::step(PoolIndex pool, Instant now, Decisions& out) {
     return false;
   }
   // Room is reserved for a large ask only when a later, smaller one is about to take it.
-  const ShapeSet starving = has_room_for_reservation(pool)
-                                ? line.hopeful_shapes() - fits - pools_[pool].hopeless
-                                : ShapeSet();
-  const AskRef ref = line.first(fits, starving);
+  const AskRef ref = line.first(fits, starving_shapes(pool));
   Ask& ask = asks_[ref];
   const Blacklist& blacklist = applications_[ask.application].blacklist;
   if (!fits.contains(*ask.shape)) {
-    reserve_for_starving(ref, now);
+    reserve_for_starving(ref, line.first(fits), now);
   } else if (const NodeRef node = locator_.find(ref, ask, pool, blacklist, nodes_, now)) {
-    grant(ref, node, pool == kLendingPool, now, out);
+    // A borrower comes after all who ask for the node's own partition.
+    const PoolIndex own = nodes_.all()[node].pool();
+    if (const AskRef ahead =
+            own == pool ? AskRef() : pools_[own].line.first({}, starving_shapes(own))) {
+      reserve_for_starving(ahead, ref, now);
+    } else {
+      grant(ref, node, own != pool, now, out);
+    }
   } else {
     if (pool != kLendingPool) {
       reserve_for_parked(ref, now);

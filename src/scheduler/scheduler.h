@@ -185,6 +185,7 @@ class Scheduler {
 
  private:
   // applications.cc
+  [[nodiscard]] Outcome<> check_move(const Application& moving, QueueIndex leaf) const;
   void attach(AppRef ref, QueueIndex leaf);
   void detach(AppRef ref);
   void reattach_all(const QueueNames& names, auto between);
@@ -230,9 +231,10 @@ class Scheduler {
 
   // reservations.cc
   [[nodiscard]] bool has_room_for_reservation(PoolIndex pool) const;
+  [[nodiscard]] ShapeSet starving_shapes(PoolIndex pool) const;
   [[nodiscard]] bool may_reserve(const Ask& ask) const;
-  [[nodiscard]] NodeRef nearest_to_fitting(const Ask& ask) const;
-  void reserve_for_starving(AskRef ref, Instant now);
+  [[nodiscard]] NodeRef nearest_to_fitting(const Ask& ask, const ShapeSet& rivals) const;
+  void reserve_for_starving(AskRef ref, AskRef overtaker, Instant now);
   void reserve_for_parked(AskRef ref, Instant now);
   ReservationRef reserve(AskRef ref, NodeRef node, Reservation::Kind kind, Instant now);
   void unreserve(ReservationRef ref);
@@ -300,9 +302,7 @@ inline Pool& Scheduler::touch(PoolIndex pool) {
 void Scheduler::charge(AppRef ref, PoolIndex pool, auto change) {
   Application& application = applications_[ref];
   change(application.usage_in(pool));
-  if (pool != kLendingPool) {
-    change(application.usage);
-  }
+  change(application.usage);
   Pool& charged = touch(pool);
   charged.ledger.charge(application.user, change);
   charged.line.touch(application.user);

@@ -1,5 +1,6 @@
 """The manager's timers, keys, limits and log, over real RPC."""
 
+import re
 import signal
 import time
 
@@ -121,6 +122,7 @@ def test_work_goes_on_while_all_keys_roll(cluster):
         ({"node_label_expression": "gpu"}, "InvalidLabelResourceRequestException"),
         ({"applicationTags": [str(n) for n in range(11)]}, "at most 10 tags"),
         ({"application_name": "x" * 100_000}, "may have 65536"),
+        ({"am_container_spec": {"application_ACLs": [{"acl": "a," * 9000}]}}, "access list"),
         ({"am_container_spec": {"tokens": b"junk"}}, "tokens cannot be read"),
     ],
 )
@@ -130,6 +132,22 @@ def test_a_bad_submission_is_refused_and_the_next_is_taken(cluster, fields, erro
     with pytest.raises(RemoteError, match=error):
         submit(client, **fields)
     wait_for_state(client, submit(client), "ACCEPTED")
+
+
+def test_a_refresh_that_drops_a_busy_queue_names_every_error_with_its_line(cluster):
+    prefix = "yarn.scheduler.capacity."
+    cluster.start_manager()
+    submit(cluster.connect(CLIENT), unmanaged_am=True)
+    cluster.capacity = {
+        prefix + "root.queues": "other",
+        prefix + "root.other.capacity": 100,
+        prefix + "root.default.state": "STOPPED",
+        prefix + "resource-calculator": "DominantResourceCalculator",
+    }
+    cluster.write_conf()
+    errors = cluster.heddle("rmadmin", "-refreshQueues").stderr
+    assert re.search(r"capacity-scheduler.xml:2\b.*root.default must stay", errors)
+    assert re.search(r"capacity-scheduler.xml:5\b.*only with a restart", errors)
 
 
 def test_only_its_owner_gets_an_unmanaged_masters_token(cluster):

@@ -36,7 +36,7 @@ class Example(Scenario):
             node.label = labels[node.host]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if (DOCS / f"{page}.md").exists()])
+@pytest.mark.parametrize("page", PAGES)
 def test_the_examples_hold(page: str) -> None:
     cases = list(examples((DOCS / f"{page}.md").read_text()))
     assert cases, "the page has no example"

@@ -29,6 +29,17 @@ Resources read_increments(Site& site, const ResourceTypes& types) {
   return step;
 }
 
+constexpr std::string_view kMasterPreemptionKey = "yarn.scheduler.fair.am.preemption";
+
+std::map<std::string, bool> read_master_preemption_by_queue(Site& site) {
+  const std::string prefix = fmt::format("{}.", kMasterPreemptionKey);
+  std::map<std::string, bool> by_path;
+  for (const std::string& key : site.keys_under(prefix)) {
+    by_path[key.substr(prefix.size())] = site.boolean(key, true);
+  }
+  return by_path;
+}
+
 // The queues' timeouts do the pacing, so nothing else holds a round back.
 PreemptionPlan read_fair_preemption(Site& site) {
   return {
@@ -42,6 +53,8 @@ PreemptionPlan read_fair_preemption(Site& site) {
       .dead_band = Ratio(),
       .least_cluster_use = site.ratio(
           "yarn.scheduler.fair.preemption.cluster-utilization-threshold", Ratio::percent(80)),
+      .takes_masters = site.boolean(kMasterPreemptionKey, true),
+      .takes_masters_in = read_master_preemption_by_queue(site),
       .within_queues = true,
       .least_queue_use = Ratio(),
       .queue_share_per_round = Ratio::whole(),
@@ -80,7 +93,8 @@ QueuePlan read_plan(Site& site, const QueuePlan* in_force) {
   plan.locality_delay.before_racks = 0;
   plan.preemption = read_fair_preemption(site);
   plan.allocation_step = read_increments(site, plan.resource_types);
-  const AllocationRange range = read_allocation_range(site, plan.resource_types);
+  const AllocationRange range =
+      read_allocation_range(site, plan.resource_types, /*allows_zero=*/true);
   plan.minimum_allocation = range.minimum;
   plan.maximum_allocation = range.maximum.value;
 

@@ -71,7 +71,7 @@ bool Candidates::visit_list(List& list, QueueIndex queue, const Visitor& visitor
     });
   }
   return std::any_of(list.containers.rbegin(), list.containers.rend(), [&](ContainerRef ref) {
-    return !draft_.is_taken(ref) && is_under(scheduler_.plan(), owner_of(ref).user.leaf, queue) &&
+    return !draft_.is_taken(ref) && scheduler_.plan().is_under(owner_of(ref).user.leaf, queue) &&
            visitor(ref);
   });
 }

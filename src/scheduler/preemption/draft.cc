@@ -54,6 +54,10 @@ void Draft::charge(AppRef application, NodeRef node, const Resources& size) {
 void Draft::count_victim(ContainerRef victim, std::int64_t times) {
   const Container& container = scheduler_.containers()[victim];
   const QueueIndex leaf = scheduler_.applications()[container.application].user.leaf;
+  if (container.is_borrowed) {
+    nodes_[container.node] += container.size * times;
+    return;
+  }
   charge(container.application, container.node, container.size * times);
   for (const QueueIndex queue : scheduler_.plan().lineage(leaf)) {
     kept_[queue] += container.size * times;

@@ -11,7 +11,7 @@ namespace {
 
 // Containers and nodes that one round may look at, so that it holds up the owner for some tens of
 // milliseconds at most.
-constexpr std::int64_t kStepsPerRound = 500'000;
+constexpr std::int64_t kStepsPerRound = 1'000'000;
 
 // A leaf with asks in line.
 struct Claimant {
@@ -77,6 +77,9 @@ class Round {
 
   void claim_for(Claimant& claimant, Grounds grounds) {
     const double allowed = allowance(claimant, grounds);
+    // Half is left for those who come after, however hopeless this one's asks are.
+    const std::int64_t for_others = steps_left_ / 2;
+    steps_left_ -= for_others;
     Resources claimed;
     // Between queues, what fails for one ask without special wishes fails for all of its size.
     std::set<std::pair<decltype(Resources::amounts), MemberRef>> failed;
@@ -96,6 +99,7 @@ class Round {
         claimant.has_claimed = true;
       }
     }
+    steps_left_ = std::max(steps_left_, 0L) + for_others;
   }
 
   [[nodiscard]] bool has_allowance() const {
@@ -280,10 +284,12 @@ std::vector<Claim> plan_round(const Scheduler& scheduler, PoolIndex pool, const 
   // Gathering the candidates takes time, so it is worth seeing first whether anyone has a claim.
   std::erase_if(claimants, [&](const Claimant& claimant) {
     const Resources& used = ledger.account(claimant.leaf).usage.used;
-    return !plan.preemption.balances && !plan.preemption.within_queues &&
+    const bool looks_within =
+        plan.preemption.within_queues && !plan.queues[claimant.leaf].preemption.is_protected_within;
+    return !plan.preemption.balances && !looks_within &&
            ledger.share(used) >= ledger.share(claimant.owed);
   });
-  const double use = ledger.share(ledger.account(kRootQueue).usage.used);
+  const double use = ledger.measure().share(ledger.account(kRootQueue).usage.used, ledger.total());
   if (claimants.empty() || use < plan.preemption.least_cluster_use.to_double()) {
     return {};
   }

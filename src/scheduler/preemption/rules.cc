@@ -4,15 +4,6 @@
 
 namespace heddle::scheduler::preemption {
 
-bool is_under(const QueuePlan& plan, QueueIndex queue, QueueIndex ancestor) {
-  for (const QueueIndex above : plan.lineage(queue)) {
-    if (above == ancestor) {
-      return true;
-    }
-  }
-  return false;
-}
-
 double Rules::load(QueueIndex queue, const Resources& more) const {
   const double used = ledger_.share(draft_.used(queue) + more);
   const double owed = ledger_.share(ledger_.account(queue).fair_share);
@@ -42,10 +33,23 @@ bool Rules::is_over_user_limit(const Membership& user, const Resources& more) co
 }
 
 bool Rules::may_take(const Container& victim, const Ask& ask, Grounds grounds) const {
+  const bool is_the_one_to_grow = ask.grows && victim.serial == ask.key.growth;
+  if (is_the_one_to_grow || (victim.is_master && !may_take_master(victim, ask))) {
+    return false;
+  }
   if (grounds == Grounds::kWithinQueue) {
     return may_take_within(victim, ask);
   }
   return victim.is_borrowed || may_take_across(victim, ask, grounds);
+}
+
+// A master's end takes all of its application with it, so it must be the last that is left.
+bool Rules::may_take_master(const Container& master, const Ask& ask) const {
+  const Application& owner = scheduler_.applications()[master.application];
+  const PreemptionPlan& plan = scheduler_.plan().preemption;
+  const auto own = plan.takes_masters_in.find(scheduler_.plan().queues[owner.user.leaf].path);
+  return master.application != ask.application && owner.usage.containers == 1 &&
+         (own == plan.takes_masters_in.end() ? plan.takes_masters : own->second);
 }
 
 bool Rules::may_take_across(const Container& victim, const Ask& ask, Grounds grounds) const {
@@ -58,7 +62,7 @@ bool Rules::may_take_across(const Container& victim, const Ask& ask, Grounds gro
   // Each queue that loses by it keeps its share. Those above both lose nothing.
   QueueIndex losing_branch = donor;
   for (const QueueIndex queue : plan.lineage(donor)) {
-    if (is_under(plan, claimant, queue)) {
+    if (plan.is_under(claimant, queue)) {
       break;
     }
     if (ledger_.share(draft_.kept(queue) - victim.size) <

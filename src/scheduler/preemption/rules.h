@@ -31,6 +31,7 @@ class Rules {
   [[nodiscard]] bool is_over_user_limit(const Membership& user, const Resources& more) const;
 
  private:
+  [[nodiscard]] bool may_take_master(const Container& master, const Ask& ask) const;
   [[nodiscard]] bool may_take_across(const Container& victim, const Ask& ask,
                                      Grounds grounds) const;
   [[nodiscard]] bool may_take_within(const Container& victim, const Ask& ask) const;
@@ -39,8 +40,5 @@ class Rules {
   const Ledger& ledger_;
   const Draft& draft_;
 };
-
-// Whether `queue` is `ancestor`, or below it.
-bool is_under(const QueuePlan& plan, QueueIndex queue, QueueIndex ancestor);
 
 }  // namespace heddle::scheduler::preemption

@@ -120,6 +120,33 @@ TEST(Applications, AreSubmittedOnceAndOnlyUnderTheirOwnId) {
   EXPECT_FALSE(rig.cluster.submit(submission, Rig::as("ann")));
 }
 
+TEST(Applications, NeverTakeOverTheIdOfAForgottenOneOrOfAnotherManager) {
+  Rig rig({.finished_applications = 0});
+  Submission submission = rig.unmanaged();
+  ASSERT_TRUE(rig.cluster.finish_master(rig.start(submission), {}));
+  ASSERT_EQ(rig.cluster.find(submission.id), nullptr);
+  EXPECT_FALSE(rig.cluster.submit(submission, Rig::as("bob")));
+  submission = rig.unmanaged();
+  --submission.id.cluster_timestamp;
+  EXPECT_FALSE(rig.cluster.submit(submission, Rig::as("bob")));
+}
+
+TEST(Applications, CannotLingerAfterUnregistering) {
+  Rig rig;
+  rig.add_node(Rig::node("a"));
+  const AttemptId killed = rig.start(rig.managed());
+  const AttemptId talker = rig.start(rig.managed());
+  rig.report(rig.nodes["a"], {.started = {{killed, 1}, {talker, 1}}});
+  ASSERT_TRUE(rig.cluster.finish_master(killed, {}));
+  ASSERT_TRUE(rig.cluster.finish_master(talker, {}));
+  ASSERT_TRUE(rig.cluster.kill(killed.application, Rig::as("ann"), ""));
+  EXPECT_FALSE(rig.cluster.container({killed, 1}));
+  rig.wait(9min);
+  rig.allocate(talker);
+  rig.wait(1min);
+  EXPECT_EQ(rig.application(talker).attempt().state, AttemptState::kFinished);
+}
+
 TEST(Applications, EndWithTheirLifetime) {
   Rig rig;
   Submission submission = rig.unmanaged();

@@ -125,21 +125,47 @@ TEST(Preemption, NamesTheProtectedQueueThatIsInTheWay) {
               HasSubstr("only from root.a, which is protected (root.a.disable_preemption)"));
 }
 
-TEST(Preemption, TakesMastersLast) {
-  Bench bench(preempting(25));
+AppRef run_with_master(Bench& bench, int workers, int gb) {
+  const AppRef app = bench.submit("a");
+  bench.send(app, {{.size = Resources::of(1024, 1), .count = 1, .is_for_master = true}});
+  bench.ask(app, workers, gb);
+  bench.collect(app);
+  return app;
+}
+
+TEST(Preemption, TakesAMasterLast) {
+  Bench bench(preempting(0));
   bench.add_nodes(1, 4);
-  const AppRef workers = bench.run("a", 2);
-  const AppRef masters = bench.submit("a", "another");
-  bench.send(masters, {{.size = Resources::of(1024, 1), .count = 2, .is_for_master = true}});
-  bench.collect(masters);
-  const AppRef owed = bench.run("b", 2);
+  const AppRef hog = run_with_master(bench, 3, 1);
+  const ContainerRef master = bench.running[hog].front();
+  const AppRef owed = bench.run("b", 4);
+  bench.pass_seconds(10);
+  EXPECT_EQ(bench.held(owed), 4);
+  EXPECT_EQ(bench.preempted[hog].back(), master);
+}
+
+TEST(Preemption, DoesNotEndAWholeApplicationForOneSmallContainer) {
+  Bench bench(preempting());
+  bench.add_nodes(1, 16);
+  const AppRef hog = run_with_master(bench, 2, 4);
+  bench.run("b", 8);
+  bench.pass_seconds(10);
+  EXPECT_THAT(bench.preempted[hog], IsEmpty());
+}
+
+TEST(Preemption, WhatAQueueHasBorrowedDoesNotCancelItsClaim) {
+  PlanBuilder plan = preempting();
+  plan.label("a", "x", 100);
+  plan["a"].unlabelled.master_share.value = std::nullopt;
+  Bench bench(plan);
+  bench.scheduler.define_labels({{"x", false}});
+  bench.add_nodes(1, 8, 8, "x");
+  const AppRef borrower = bench.run("a", 8);
+  ASSERT_EQ(bench.held(borrower), 8);
+  const AppRef owner = bench.submit("a", "another");
+  bench.ask(owner, 2, 1, "x");
   bench.pass_seconds(3);
-  EXPECT_EQ(bench.held(workers), 0);
-  EXPECT_EQ(bench.held(masters), 2);
-  bench.collect(owed);
-  bench.ask(owed, 1, 1);
-  bench.pass_seconds(3);
-  EXPECT_EQ(bench.held(masters), 1);
+  EXPECT_EQ(bench.held(owner), 2);
 }
 
 TEST(Preemption, OnlyObservesIfToldTo) {

@@ -48,7 +48,7 @@ Usage ReferenceRules::usage(QueueIndex queue, const std::string& user) const {
       continue;
     }
     for (const auto& [container, held] : model_.grants) {
-      if (held.application == ref && (label_ ? has(held.node) : held.is_borrowed)) {
+      if (held.application == ref && has(held.node) && held.is_borrowed == !label_) {
         sum.used += held.size;
       }
     }
@@ -109,6 +109,9 @@ Resources ReferenceRules::fair_share(QueueIndex queue) const {
 }
 
 bool ReferenceRules::has_its_share(QueueIndex queue) const {
+  if (compares_memory_alone(plan_)) {
+    return usage(queue).used.memory_mb() >= fair_share(queue).memory_mb();
+  }
   return measure_.share(usage(queue).used, total_) >= measure_.share(fair_share(queue), total_);
 }
 
@@ -120,7 +123,7 @@ Resources ReferenceRules::master_base(QueueIndex leaf) const {
   const Resources reach = measure_.round_down(usage(leaf).used + room);
   const Resources share = fair_share(leaf);
   if (plan_.flavour == Flavour::kFair) {
-    return share.memory_mb() > 0 ? share : max_each(reach, {});
+    return fair_master_base(plan_, share, reach);
   }
   return label_ == "" && measure_.fits(share, reach) ? reach : share;
 }

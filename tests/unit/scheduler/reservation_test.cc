@@ -41,6 +41,21 @@ TEST(Reservations, AStrictRequestIsNotStarvedOnItsHost) {
   EXPECT_EQ(bench.held(large), 1);
 }
 
+TEST(Reservations, BorrowersDoNotStarveARequestForThePartition) {
+  PlanBuilder plan = halves();
+  plan.label("b", "x", 100);
+  Bench bench(plan);
+  bench.scheduler.define_labels({{"x", false}});
+  bench.add_nodes(1, 8, 8, "x");
+  const AppRef borrower = bench.run("a", 100);
+  const AppRef large = bench.submit("b");
+  bench.ask(large, 1, 6, "x");
+  for (int ended = 0; ended < 6; ++ended) {
+    bench.finish(borrower);
+  }
+  EXPECT_EQ(bench.held(large), 1);
+}
+
 TEST(Reservations, OneApplicationDoesNotReserveTheCluster) {
   Bench bench(halves());
   bench.add_nodes(10, 8);

@@ -119,6 +119,32 @@ TEST(Scheduler, KeepsAQueueThatHasApplications) {
               HasSubstr("root.default must stay a leaf queue"));
 }
 
+TEST(Scheduler, AMoveKeepsAFairQueuesLimits) {
+  PlanBuilder plan = one_queue();
+  plan.plan.flavour = Flavour::kFair;
+  plan.add("root", "small", 0, 25);
+  Bench bench(plan);
+  bench.add_nodes(1, 16);
+  const AppRef app = bench.run("default", 5);
+  const QueueIndex small = *bench.scheduler.queue_names().find("small");
+  EXPECT_THAT(bench.scheduler.move_application(app, small).error().message,
+              HasSubstr("maxResources"));
+  bench.finish(app);
+  EXPECT_TRUE(bench.scheduler.move_application(app, small));
+}
+
+TEST(Scheduler, AnApplicationMovesOnlyWhereItsLabelsAreAccessible) {
+  PlanBuilder plan = one_queue();
+  plan.add("root", "plain", 0).accessible_labels.value.emplace();
+  Bench bench(plan);
+  bench.scheduler.define_labels({{"gpu", true}});
+  bench.add_nodes(1, 16, 8, "gpu");
+  const AppRef app = bench.submit();
+  bench.ask(app, 1, 1, "gpu");
+  ASSERT_EQ(bench.held(app), 1);
+  EXPECT_FALSE(bench.scheduler.move_application(app, *bench.scheduler.queue_names().find("plain")));
+}
+
 TEST(Explanations, NameTheShareThatWouldAdmitAMaster) {
   PlanBuilder plan = one_queue();
   plan["default"].unlabelled.master_share.value = Ratio::percent(10);
