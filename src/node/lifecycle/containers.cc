@@ -48,6 +48,10 @@ int number_of(ContainerSignal signal) {
 
 Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
   const ContainerId id = grant.id;
+  if (is_anothers(id.attempt.application, grant.user)) {
+    return refuse(FaultKind::kRefused, "Container {} is for {}, but {} belongs to another user.",
+                  to_string(id), grant.user, to_string(id.attempt.application));
+  }
   // The token's expiry was checked a moment ago, so it is remembered for a little longer.
   const Timestamp long_expired = now - std::chrono::minutes(1);
   while (!used_grants_.empty() && used_grants_.begin()->first < long_expired) {
@@ -64,7 +68,9 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
     return {};
   }
   log::debug("Starting {} for {}", to_string(id), grant.user);
-  ++applications_[id.attempt.application].busy;
+  Application& application = applications_[id.attempt.application];
+  application.user = grant.user;
+  ++application.busy;
   Container& container = live_[id];
   container.report.grant = std::move(grant);
   container.context = std::move(context);
@@ -336,6 +342,15 @@ std::vector<ApplicationId> Containers::applications() const {
     }
   }
   return ids;
+}
+
+bool Containers::is_anothers(const ApplicationId& id, const std::string& user) const {
+  if (const auto found = applications_.find(id); found != applications_.end()) {
+    return found->second.user != user;
+  }
+  // Its logs outlast it.
+  const std::optional<Tenant> earlier = tools_.logs.tenant_of(id);
+  return earlier && earlier->user != user;
 }
 
 bool Containers::is_over(const ApplicationId& id) const {

@@ -42,7 +42,8 @@ class Containers {
 
   Containers(Tools tools, Listener listener) : tools_(tools), listener_(std::move(listener)) {}
 
-  // Refuses a grant that has been used. Any later failure is the container's ending.
+  // Refuses a grant that has been used, or whose application is another user's. Any later failure
+  // is the container's ending.
   Outcome<> start(Grant grant, LaunchContext context, Timestamp now);
 
   // Gives a live container the size of a later grant.
@@ -84,6 +85,7 @@ class Containers {
   };
 
   struct Application {
+    std::string user;              // of its first container here
     std::optional<Tenant> tenant;  // once a container has been prepared
     std::size_t busy = 0;          // containers that are live, or whose files are still there
     std::map<ContainerId, ContainerReport> ended;
@@ -99,6 +101,7 @@ class Containers {
   void end(Container& container, Ending ending);
   void remove_if_done(const ApplicationId& id);
 
+  [[nodiscard]] bool is_anothers(const ApplicationId& id, const std::string& user) const;
   [[nodiscard]] bool is_over(const ApplicationId& id) const;
   Application& application_of(const Container& container);
 

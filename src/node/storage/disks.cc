@@ -89,7 +89,12 @@ Result<Folder> Disks::make_logs(std::size_t disk, const ContainerId& id,
                                 const Identity& owner) const {
   const Folder root = HEDDLE_TRY(Folder::establish(logs_[disk]));
   const Folder parent = HEDDLE_TRY(root.make(to_string(id.attempt.application), kPassage));
-  return parent.make_for(to_string(id), owner);
+  const std::string name = to_string(id);
+  if (const Result<struct stat> old = parent.status(name); old && old->st_uid != owner.uid) {
+    return fail("the log folder {} exists already, and belongs to another account (uid {})",
+                (parent.path() / name).string(), old->st_uid);
+  }
+  return parent.make_for(name, owner);
 }
 
 Result<Folder> Disks::find_logs(std::size_t disk, const ContainerId& id) const {

@@ -56,6 +56,7 @@ class Disks {
   [[nodiscard]] Result<Folder> application(std::size_t disk, const Tenant& tenant) const;
   [[nodiscard]] Result<Folder> application_cache(std::size_t disk, const Tenant& tenant) const;
 
+  // Fails if another account has that folder.
   [[nodiscard]] Result<Folder> make_logs(std::size_t disk, const ContainerId& id,
                                          const Identity& owner) const;
   [[nodiscard]] Result<Folder> find_logs(std::size_t disk, const ContainerId& id) const;
