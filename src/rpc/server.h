@@ -34,8 +34,11 @@ struct TokenSecret {
 
 using TokenLookup = std::function<Result<TokenSecret>(std::string_view identifier)>;
 
-// For each connection.
 struct ServerLimits {
+  // To one port, from one local account or one other machine. Root and the daemon's own account may
+  // host any number of nodes and masters, and have no limit. The rest is for each connection.
+  std::size_t connections_for_each_peer = 4096;
+
   // Parsed, a message can take fifty times its size. Real calls stay under a few megabytes.
   std::size_t frame_bytes = std::size_t{16} << 20;
 
@@ -43,8 +46,13 @@ struct ServerLimits {
   std::size_t calls_in_flight = 4096;
   std::size_t unsent_bytes = std::size_t{4} << 20;
 
-  // For the whole handshake, and for silence in the middle of a frame.
+  // For the whole handshake. A later frame has this long from its first byte, and as much more as
+  // its length takes at the slowest rate.
   Duration stall_timeout = std::chrono::seconds(30);
+  std::size_t slowest_bytes_per_second = std::size_t{16} << 10;
+
+  // Replies that the socket cannot take at once must all have left within this.
+  Duration drain_timeout = std::chrono::minutes(15);
 };
 
 struct ServerOptions {

@@ -66,12 +66,50 @@ void ServerConnection::start(Tcp protocol, UniqueFd accepted) {
     return;
   }
   auto peer = port_->options.gate.admit(accepted.release());
+  if (!count_in(peer)) {
+    turn_away();
+    return;
+  }
   const Duration allowed = port_->options.limits.stall_timeout;
-  set_deadline(steady_now() + (peer ? allowed : std::min(allowed, kStrangersTime)));
+  input_due_ = steady_now() + (peer ? allowed : std::min(allowed, kStrangersTime));
+  set_earliest_deadline();
   handshake_ = std::make_unique<ServerHandshake>(port_->options, std::move(peer));
   route_->sink = this;
   loop().enter(shared_from_this(), port_.get());
   begin_reading();
+}
+
+bool ServerConnection::count_in(const Result<Peer>& peer) {
+  if (peer && peer->privileged) {
+    return true;
+  }
+  boost::system::error_code ignored;
+  PeerCensus::Key key;
+  if (!peer) {
+    key = IpAddress::of(*socket().remote_endpoint(ignored).data()).value_or(IpAddress());
+  } else if (peer->uid) {
+    key = *peer->uid;
+  } else {
+    key = peer->address;
+  }
+  if (port_->census.enter(key, port_->options.limits.connections_for_each_peer)) {
+    counted_as_ = key;
+  }
+  return counted_as_.has_value();
+}
+
+// It does not linger for the peer to read the cause, since that would hold a descriptor.
+void ServerConnection::turn_away() {
+  boost::system::error_code ignored;
+  const auto cause = fmt::format("this caller has {} connections to the port, which is the limit",
+                                 port_->options.limits.connections_for_each_peer);
+  port_->warn(fmt::format("refused a connection from {}: {}",
+                          socket().remote_endpoint(ignored).address().to_string(), cause));
+  std::string words;
+  write_refusal(words, {.id = kNoCall}, bad_frame(cause).error());
+  ignored = socket().non_blocking(true, ignored);
+  socket().write_some(asio::buffer(words), ignored);
+  close(cause);
 }
 
 void ServerConnection::evict() { close("the server stopped"); }
@@ -89,11 +127,46 @@ std::size_t ServerConnection::on_input(std::string_view bytes) {
     }
   }
   if (!handshake_) {
-    const bool mid_frame = !rest.empty() && wants_input();
-    set_deadline(mid_frame ? std::optional(steady_now() + port_->options.limits.stall_timeout)
-                           : std::nullopt);
+    if (rest.size() < bytes.size()) {
+      frame_began_.reset();
+    }
+    time_frame(wants_input() ? rest : std::string_view());
   }
   return bytes.size() - rest.size();
+}
+
+void ServerConnection::time_frame(std::string_view unfinished) {
+  if (unfinished.empty()) {
+    frame_began_.reset();
+    input_due_.reset();
+  } else {
+    if (!frame_began_) {
+      frame_began_ = steady_now();
+    }
+    const ServerLimits& limits = port_->options.limits;
+    const std::size_t length = frame_length(unfinished).value_or(0);
+    input_due_ = *frame_began_ + limits.stall_timeout +
+                 Duration(length * 1000 / limits.slowest_bytes_per_second);
+  }
+  set_earliest_deadline();
+}
+
+void ServerConnection::on_sent(std::size_t bytes) {
+  backlog_ -= std::min(backlog_, bytes);
+  if (backlog_ == 0) {
+    backlog_ = unsent_bytes();
+    output_due_ = backlog_ > 0 ? std::optional(steady_now() + port_->options.limits.drain_timeout)
+                               : std::nullopt;
+    set_earliest_deadline();
+  }
+}
+
+void ServerConnection::set_earliest_deadline() {
+  if (input_due_ && output_due_) {
+    set_deadline(std::min(input_due_, output_due_));
+  } else {
+    set_deadline(input_due_ ? input_due_ : output_due_);
+  }
 }
 
 bool ServerConnection::wants_input() const {
@@ -174,12 +247,18 @@ std::string& ServerConnection::begin_reply() {
 }
 
 void ServerConnection::on_deadline() {
-  if (!wants_input()) {
-    return;  // the silence is ours
+  if (output_due_ && steady_now() >= *output_due_) {
+    end_with(bad_frame("the client does not read its replies").error());
+  } else if (wants_input()) {
+    end_with(bad_frame(handshake_ ? "the handshake took too long"
+                                  : "the client took too long in the middle of a frame")
+                 .error());
+  } else {
+    // The delay is ours, so the frame's time starts again.
+    frame_began_.reset();
+    input_due_ = steady_now() + port_->options.limits.stall_timeout;
+    set_earliest_deadline();
   }
-  end_with(bad_frame(handshake_ ? "the handshake took too long"
-                                : "the client fell silent in the middle of a frame")
-               .error());
 }
 
 void ServerConnection::end_with(const Refusal& refusal) {
@@ -192,6 +271,11 @@ void ServerConnection::end_with(const Refusal& refusal) {
   close_after_output();
 }
 
-void ServerConnection::on_closed(std::string_view /*cause*/) { route_->sink = nullptr; }
+void ServerConnection::on_closed(std::string_view /*cause*/) {
+  route_->sink = nullptr;
+  if (counted_as_) {
+    port_->census.leave(*counted_as_);
+  }
+}
 
 }  // namespace heddle::rpc

@@ -3,10 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/unique_fd.h"
+#include "rpc/peer_census.h"
 #include "rpc/reply_route.h"
 #include "rpc/server.h"
 #include "rpc/server_handshake.h"
@@ -19,6 +21,7 @@ struct Port {
   ServerOptions options;
   std::shared_ptr<std::atomic<bool>> is_gone = std::make_shared<std::atomic<bool>>(false);
   std::atomic<Instant> next_warning;
+  PeerCensus census;
 
   // At most once a second, so that no caller can flood the log.
   void warn(std::string_view text);
@@ -35,6 +38,7 @@ class ServerConnection final : public Stream, private ReplySink {
  private:
   std::size_t on_input(std::string_view bytes) override;
   [[nodiscard]] bool wants_input() const override;
+  void on_sent(std::size_t bytes) override;
   void on_deadline() override;
   void on_closed(std::string_view cause) override;
   std::string& begin_reply() override;
@@ -45,11 +49,25 @@ class ServerConnection final : public Stream, private ReplySink {
   Result<void, Refusal> take_call(const CallTag& call, std::string_view body);
   void end_with(const Refusal& refusal);
 
+  // False if the peer has too many connections.
+  bool count_in(const Result<Peer>& peer);
+  void turn_away();
+
+  // `unfinished` is what has arrived of the next frame.
+  void time_frame(std::string_view unfinished);
+  void set_earliest_deadline();
+
   std::shared_ptr<Port> port_;
   std::shared_ptr<ReplyRoute> route_;
   std::unique_ptr<ServerHandshake> handshake_;  // until there is a caller
   Caller caller_;
   std::size_t calls_in_flight_ = 0;
+  std::optional<PeerCensus::Key> counted_as_;
+
+  std::optional<Instant> frame_began_;
+  std::optional<Instant> input_due_;   // for the handshake, or for that frame
+  std::optional<Instant> output_due_;  // for the backlog
+  std::size_t backlog_ = 0;            // what is left of the output that was unsent at that time
 };
 
 }  // namespace heddle::rpc

@@ -93,7 +93,8 @@ void Stream::flush() {
     return;
   }
   error_code error;
-  sent_ += socket_.write_some(asio::buffer(output_) + sent_, error);
+  const std::size_t written = socket_.write_some(asio::buffer(output_) + sent_, error);
+  sent_ += written;
   if (error && error != asio::error::would_block) {
     close(error.message());
     return;
@@ -101,6 +102,7 @@ void Stream::flush() {
   if (sent_ >= output_.size() / 2) {
     drop_front(output_, std::exchange(sent_, 0));
   }
+  on_sent(written);
   flush_due_ = unsent_bytes() > 0;
   if (flush_due_) {
     socket_.async_wait(Tcp::socket::wait_write,

@@ -44,6 +44,8 @@ class Stream : public Resident, public std::enable_shared_from_this<Stream> {
   // Gets all that has arrived and was not taken before. Returns how many bytes it takes.
   virtual std::size_t on_input(std::string_view bytes) = 0;
   [[nodiscard]] virtual bool wants_input() const { return true; }
+  // After each write, also one of no bytes.
+  virtual void on_sent(std::size_t /*bytes*/) {}
   virtual void on_deadline() = 0;
   virtual void on_closed(std::string_view cause) = 0;
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <condition_variable>
@@ -139,6 +140,12 @@ class RawClient {
     EXPECT_EQ(answer.header.status(), wire::FATAL);
     EXPECT_TRUE(sees_the_end());
     return answer.header.error_msg();
+  }
+
+  // Waits, without reading, until the server has something to say or has hung up.
+  bool is_spoken_to(Duration patience) {
+    pollfd watched{.fd = socket_.get(), .events = POLLIN};
+    return ::poll(&watched, 1, static_cast<int>(patience.count())) > 0;
   }
 
   bool sees_the_end() {

@@ -175,6 +175,77 @@ TEST_F(RpcServer, EndsStalledConnectionsButNotIdleOnes) {
   EXPECT_EQ(idle.receive().body, "awake");
 }
 
+TEST_F(RpcServer, EndsAFrameThatTricklesButGivesALongOneMoreTime) {
+  auto options = server_options();
+  options.limits.stall_timeout = Duration(500);
+  const auto port = serve(options);
+  const std::string large = call_frame(0, "echo", std::string(1 << 20, 'x'));
+  RawClient slow(port);
+  slow.send(greeting() + large.substr(0, 100));
+
+  const std::string small = call_frame(0, "echo", std::string(1000, 'x'));
+  RawClient trickling(port);
+  trickling.send(greeting());
+  for (std::size_t at = 0; at < small.size() && !trickling.is_spoken_to(Duration(20)); ++at) {
+    trickling.send(small.substr(at, 1));
+  }
+  EXPECT_THAT(trickling.receive().header.error_msg(), HasSubstr("middle of a frame"));
+
+  slow.send(large.substr(100));
+  EXPECT_EQ(slow.receive().body.size(), 1 << 20);
+}
+
+// Whether a new connection is served before long.
+bool comes_to_be_served(std::uint16_t port) {
+  for (int attempt = 0; attempt < 1500; ++attempt) {
+    RawClient client(port);
+    // One that is refused hears so unasked.
+    if (!client.is_spoken_to(Duration(100))) {
+      client.send(greeting() + call_frame(0, "echo", "in"));
+      if (client.receive().body == "in") {
+        return true;
+      }
+    }
+    std::this_thread::sleep_for(Duration(20));
+  }
+  return false;
+}
+
+TEST_F(RpcServer, LimitsTheConnectionsOfEachPeer) {
+  Inbox<Peer> peers;
+  auto options = server_options();
+  options.limits.connections_for_each_peer = 1;
+  options.gate.admit = [&](int) { return peers.take(); };
+  const auto port = serve(options);
+  const Peer ann{.uid = 1000};
+  const Peer root{.uid = 0, .privileged = true};
+  const Peer far{.address = IpAddress::parse("192.0.2.1").value()};
+  const Peer farther{.address = IpAddress::parse("192.0.2.2").value()};
+  std::deque<RawClient> clients;
+  for (const Peer& peer : {ann, Peer{.uid = 1001}, far, farther, root, root}) {
+    peers.put(peer);
+    clients.emplace_back(port).send(greeting() + call_frame(0, "echo", "in"));
+    EXPECT_EQ(clients.back().receive().body, "in");
+  }
+  for (const Peer& peer : {ann, far}) {
+    peers.put(peer);
+    EXPECT_THAT(RawClient(port).last_words(), HasSubstr("which is the limit"));
+  }
+}
+
+TEST_F(RpcServer, EndsAConnectionWhoseRepliesDoNotDrainAndFreesItsPlace) {
+  auto options = server_options();
+  options.limits.connections_for_each_peer = 1;
+  options.limits.drain_timeout = Duration(100);
+  const auto port = serve(options);
+  RawClient deaf(port);
+  deaf.send(greeting() + call_frame(0, "hold", ""));
+  Reply reply = held.take();
+  EXPECT_THAT(RawClient(port).last_words(), HasSubstr("which is the limit"));
+  reply.send_bytes(std::string(64 << 20, 'x'));
+  EXPECT_TRUE(comes_to_be_served(port));
+}
+
 TEST_F(RpcServer, SurvivesCorruptedConversations) {
   const auto port = serve();
   const std::string sound = greeting() + call_frame(0, "echo", "abc") + call_frame(1, "swap", "");
