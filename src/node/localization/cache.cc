@@ -7,10 +7,14 @@
 namespace heddle::node {
 namespace {
 
+std::string user_alone(const Tenant& tenant) {
+  return fmt::format("{}/{}", tenant.user, tenant.identity.uid);
+}
+
 std::string sharers_of(Visibility visibility, const Tenant& tenant) {
   switch (visibility) {
     case Visibility::kPublic: return "";
-    case Visibility::kPrivate: return fmt::format("{}/{}", tenant.user, tenant.identity.uid);
+    case Visibility::kPrivate: return user_alone(tenant);
     case Visibility::kApplication: return to_string(tenant.application);
   }
   std::unreachable();
@@ -27,10 +31,19 @@ bool is_still_there(const Stored& stored) {
 void Cache::acquire(const ContainerId& container, const Tenant& tenant,
                     const std::map<Path, Resource>& wanted, Done done) {
   Claim& claim = claims_[container];
+  claim.tenant = tenant;
   claim.done = std::move(done);
   claim.missing = 1;  // until every resource has been counted
   for (const auto& [name, resource] : wanted) {
-    const EntryPtr entry = find_or_order(resource, tenant);
+    // A user may have a copy of their own of what is public: see part_from().
+    EntryPtr entry = find({user_alone(tenant), resource});
+    if (!entry) {
+      entry = find_or_order({sharers_of(resource.visibility, tenant), resource}, tenant);
+    }
+    if (!entry->stored && entry->copy.tenant.user != tenant.user) {
+      threads_.owner.after(settings_.patience_with_others,
+                           [this, container, entry] { part_from(entry, container); });
+    }
     idle_.erase(std::exchange(entry->released, 0));
     if (entry->holders.insert(container).second && !entry->stored) {
       ++claim.missing;
@@ -41,17 +54,55 @@ void Cache::acquire(const ContainerId& container, const Tenant& tenant,
   tell(container, {});
 }
 
-Cache::EntryPtr Cache::find_or_order(const Resource& resource, const Tenant& tenant) {
-  Key key{sharers_of(resource.visibility, tenant), resource};
-  if (const auto found = entries_.find(key); found != entries_.end()) {
-    EntryPtr entry = found->second;
-    if (!entry->stored || is_still_there(*entry->stored)) {
-      return entry;
-    }
-    log::warn("{} has vanished, and is fetched again", entry->stored->path.string());
-    drop(entry);
+// A download runs with the rights and in the lane of the user who asked first, who can stall it or
+// make it fail. A container of another user then turns to a download of that user's own.
+void Cache::part_from(const EntryPtr& shared, const ContainerId& container) {
+  if (shared->stored || !shared->holders.contains(container)) {
+    return;
   }
-  auto entry = std::make_shared<Entry>(Entry{.key = key, .copy = {++copies_, resource, tenant}});
+  Claim& claim = claims_.at(container);
+  if (!claim.done || claim.tenant.user == shared->copy.tenant.user) {
+    return;
+  }
+  const EntryPtr own =
+      find_or_order({user_alone(claim.tenant), shared->key.resource}, claim.tenant);
+  idle_.erase(std::exchange(own->released, 0));
+  own->holders.insert(container);
+  for (auto& [name, entry] : claim.entries) {
+    if (entry == shared) {
+      entry = own;
+    }
+  }
+  shared->holders.erase(container);
+  if (shared->holders.empty()) {
+    drop(shared);
+  }
+  advance(claim.tenant.user);
+  if (own->stored) {
+    tell(container, {});
+  }
+}
+
+Cache::EntryPtr Cache::find(const Key& key) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) {
+    return nullptr;
+  }
+  EntryPtr entry = found->second;
+  if (!entry->stored || is_still_there(*entry->stored)) {
+    return entry;
+  }
+  log::warn("{} has vanished, and is fetched again", entry->stored->path.string());
+  drop(entry);
+  return nullptr;
+}
+
+Cache::EntryPtr Cache::find_or_order(Key key, const Tenant& tenant) {
+  if (EntryPtr known = find(key)) {
+    return known;
+  }
+  auto entry =
+      std::make_shared<Entry>(Entry{.key = key, .copy = {++copies_, key.resource, tenant}});
   entries_.emplace(std::move(key), entry);
   lanes_[tenant.user].waiting.push_back(entry);
   return entry;
@@ -101,6 +152,9 @@ void Cache::finished(const EntryPtr& entry, Result<Stored> stored) {
                    stored.error().message);
     // A failure is not remembered: the next container tries again.
     unlist(*entry);
+    for (const ContainerId& container : std::set(entry->holders)) {
+      part_from(entry, container);
+    }
   } else if (entry->dropped) {
     remove_files(*entry);
   } else {

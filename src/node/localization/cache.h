@@ -21,6 +21,9 @@ namespace heddle::node {
 struct CacheSettings {
   std::int64_t target_bytes = std::int64_t{10} << 30;
   std::int64_t downloads_for_each_user = 4;  // at a time
+
+  // How long a container waits for another user's download of a public resource.
+  Duration patience_with_others = std::chrono::seconds(30);
 };
 
 // The public, private and application caches. A resource is downloaded once however many
@@ -65,6 +68,7 @@ class Cache {
   using EntryPtr = std::shared_ptr<Entry>;
 
   struct Claim {
+    Tenant tenant;
     std::vector<std::pair<Path, EntryPtr>> entries;
     std::size_t missing = 0;
     Done done;
@@ -76,7 +80,9 @@ class Cache {
     std::deque<EntryPtr> waiting;
   };
 
-  EntryPtr find_or_order(const Resource& resource, const Tenant& tenant);
+  EntryPtr find(const Key& key);
+  EntryPtr find_or_order(Key key, const Tenant& tenant);
+  void part_from(const EntryPtr& shared, const ContainerId& container);
   void advance(const std::string& user);
   void started(const EntryPtr& entry, Result<Download> download);
   void finished(const EntryPtr& entry, Result<Stored> stored);

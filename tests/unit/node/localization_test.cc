@@ -292,6 +292,62 @@ TEST_F(CacheTest, SharesAsFarAsTheVisibilityGoes) {
   EXPECT_EQ(copies_for(Visibility::kApplication), 3);
 }
 
+TEST_F(CacheTest, AnotherUsersFailedDownloadFailsNobodyElse) {
+  SKIP_UNLESS_ROOT();
+  const Resource resource =
+      resource_at(put("file", "text"), ResourceKind::kFile, Visibility::kPublic);
+  std::future<Answer> first;
+  std::future<Answer> second;
+  on_owner([&] {
+    // No process can take this group, so this user's download fails.
+    tenant.identity = {.uid = kStranger.uid, .gid = kStranger.gid, .groups = {gid_t(-1)}};
+    first = ask(1, resource);
+    tenant = {{1700000000000, 7}, "bob", kStranger};
+    second = ask(2, resource);
+  });
+  EXPECT_THAT(error_of(first.get()), HasSubstr("Failed to download"));
+  EXPECT_EQ(text_of(must(second.get()).at(1).target), "text");
+}
+
+TEST_F(CacheTest, UsersShareAPublicDownloadThatGoesWell) {
+  const Resource resource =
+      resource_at(put("file", "text"), ResourceKind::kFile, Visibility::kPublic);
+  std::future<Answer> first;
+  std::future<Answer> second;
+  on_owner([&] {
+    first = ask(1, resource);
+    tenant.user = "bob";
+    second = ask(2, resource);
+  });
+  EXPECT_EQ(must(first.get()).at(0).target, must(second.get()).at(0).target);
+}
+
+TEST_F(CacheTest, AnotherUsersStalledDownloadHoldsNobodyElse) {
+  const Path stalling = put("localizer",
+                            fmt::format(R"(#!/bin/bash
+[[ $(pwd -P) == */download_1 ]] && exec sleep 60
+exec '{}' "$@"
+)",
+                                        HEDDLE_LOCALIZER),
+                            0755);
+  const Downloader stalled(disks, stalling, {});
+  Cache impatient(threads, stalled, {.patience_with_others = Duration(10)});
+  const Resource resource =
+      resource_at(put("file", "text"), ResourceKind::kFile, Visibility::kPublic);
+  std::promise<Answer> answer;
+  on_owner([&] {
+    impatient.acquire(container(1), tenant, {{"a", resource}},
+                      [](const Answer&) { ADD_FAILURE() << "the first download did not stall"; });
+    tenant.user = "bob";
+    impatient.acquire(container(2), tenant, {{"a", resource}},
+                      [&](Answer got) { answer.set_value(std::move(got)); });
+  });
+  EXPECT_EQ(text_of(must(answer.get_future().get()).at(0).target), "text");
+  on_owner([&] { impatient.release(container(1)); });
+  EXPECT_TRUE(eventually([&] { return fs::is_empty(root / "local/nmPrivate"); }));
+  threads.stop();
+}
+
 TEST_F(CacheTest, DropsTheLeastRecentlyUsedAndNothingInUse) {
   const Resource first = large("first");
   const Path older = acquire(1, first);
