@@ -23,12 +23,16 @@ def master(cluster):
 
 
 def fetch_log(container, name, **query):
+    return fetch(container.node, f"/ws/v1/node/containers/{container.name}/logs/{name}", **query)
+
+
+def fetch(node, path, **query):
     """The status and the body."""
-    address = f"http://127.0.0.1:{container.node.web_port}/ws/v1/node/containers/{container.name}"
+    address = f"http://127.0.0.1:{node.web_port}{path}"
     parameters = "&".join(f"{key.replace('_', '.')}={value}" for key, value in query.items())
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with opener.open(f"{address}/logs/{name}?{parameters}", timeout=30) as reply:
+        with opener.open(f"{address}?{parameters}", timeout=30) as reply:
             return reply.status, reply.read()
     except urllib.error.HTTPError as error:
         return error.code, error.read()
@@ -188,6 +192,24 @@ def test_logs_are_served_in_pieces_while_and_after_it_runs(master):
     assert fetch_log(container, f"..%2F{container.name}%2Fstdout", **owner)[0] == 404
     assert fetch_log(container, "stdout", user_name="someone-else")[0] == 403
     assert fetch_log(container, "stdout")[0] == 401
+
+
+def test_the_links_in_reports_lead_to_logs(master):
+    container = master.start("head -c 1500000 /dev/zero; echo end")
+    master.wait(container)
+    node, page = container.node, f"/node/containerlogs/{container.name}/{master.user}"
+    stdout, owner = f"{page}/stdout", {"user_name": master.user}
+    assert b"stdout : 1500004 bytes" in fetch(node, page, **owner)[1].splitlines()
+    assert fetch(node, stdout, start=-4, **owner) == (200, b"end\n")
+    assert fetch(node, stdout, start=1500001, **owner) == (200, b"nd\n")
+    assert fetch(node, stdout, **owner) == (200, bytes(4092) + b"end\n")
+    first = bytes(1 << 20) + b"\n[The log goes on at start=1048576]\n"
+    assert fetch(node, stdout, start=-9999999, **owner) == (200, first)
+    assert fetch(node, stdout, start="x", **owner)[0] == 400
+    assert fetch(node, f"{page}/absent", **owner)[0] == 404
+    for path in (page, stdout, f"/node/containerlogs/{container.name}/someone-else"):
+        assert fetch(node, path, user_name="someone-else")[0] == 403
+        assert fetch(node, path)[0] == 401
 
 
 def test_logs_go_after_their_retention(cluster):

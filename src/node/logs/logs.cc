@@ -79,11 +79,47 @@ std::optional<Tenant> Logs::tenant_of(const ApplicationId& application) const {
 Result<std::string> Logs::read(const Tenant& tenant, const ContainerId& container,
                                const std::string& name, std::int64_t offset,
                                std::size_t limit) const {
+  return read_at(HEDDLE_TRY(open_log(tenant, container, name)), offset, limit);
+}
+
+Result<std::int64_t> Logs::size_of(const Tenant& tenant, const ContainerId& container,
+                                   const std::string& name) const {
+  const UniqueFd file = HEDDLE_TRY(open_log(tenant, container, name));
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) {
+    return fail_errno("cannot read");
+  }
+  return status.st_size;
+}
+
+Result<std::map<std::string, std::int64_t>> Logs::list(const Tenant& tenant,
+                                                       const ContainerId& container) const {
+  std::map<std::string, std::int64_t> sizes;
+  for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
+    const Result<Folder> folder = disks_.find_logs(disk, container);
+    if (!folder) {
+      continue;
+    }
+    const ActingAs user(tenant.identity);
+    for (const std::string& name : folder->list().value_or(std::vector<std::string>())) {
+      if (const Result<struct stat> file = folder->status(name); file && S_ISREG(file->st_mode)) {
+        sizes.emplace(name, file->st_size);
+      }
+    }
+  }
+  if (sizes.empty()) {
+    return fail("{} has no logs on this node", to_string(container));
+  }
+  return sizes;
+}
+
+Result<UniqueFd> Logs::open_log(const Tenant& tenant, const ContainerId& container,
+                                const std::string& name) const {
   for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
     if (const Result<Folder> folder = disks_.find_logs(disk, container)) {
       const ActingAs user(tenant.identity);
-      if (const Result<UniqueFd> file = folder->open_file(name)) {
-        return read_at(*file, offset, limit);
+      if (Result<UniqueFd> file = folder->open_file(name)) {
+        return file;
       }
     }
   }

@@ -39,6 +39,13 @@ class Logs {
                                          const std::string& name, std::int64_t offset,
                                          std::size_t limit) const;
 
+  [[nodiscard]] Result<std::int64_t> size_of(const Tenant& tenant, const ContainerId& container,
+                                             const std::string& name) const;
+
+  // The size of each of its log files, by name.
+  [[nodiscard]] Result<std::map<std::string, std::int64_t>> list(
+      const Tenant& tenant, const ContainerId& container) const;
+
   // The ends of the files that tell why a container failed, each under a heading.
   [[nodiscard]] std::string error_tails(const Tenant& tenant, const ContainerId& container) const;
 
@@ -48,6 +55,8 @@ class Logs {
     std::uint64_t closing = 0;  // which close() started its retention; 0 while it is open
   };
 
+  [[nodiscard]] Result<UniqueFd> open_log(const Tenant& tenant, const ContainerId& container,
+                                          const std::string& name) const;
   void expire(const ApplicationId& application, std::uint64_t closing);
   [[nodiscard]] std::string tail_of(const Folder& folder, const std::string& name) const;
 

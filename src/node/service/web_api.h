@@ -23,6 +23,8 @@ struct WebTools {
 
 // GET /ws/v1/node/info
 // GET /ws/v1/node/containers/ID/logs/FILE?offset=N
+// GET /node/containerlogs/ID/USER
+// GET /node/containerlogs/ID/USER/FILE?start=N
 web::Routes node_routes(const WebTools& tools);
 
 }  // namespace heddle::node
