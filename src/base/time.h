@@ -25,7 +25,8 @@ constexpr std::int64_t epoch_ms(Timestamp time) { return time.time_since_epoch()
 constexpr Timestamp from_epoch_ms(std::int64_t ms) { return Timestamp(Duration(ms)); }
 
 // Of two deadlines. An empty one is "never".
-constexpr std::optional<Instant> earliest(std::optional<Instant> one, std::optional<Instant> other) {
+constexpr std::optional<Instant> earliest(std::optional<Instant> one,
+                                          std::optional<Instant> other) {
   return !one || (other && *other < *one) ? other : one;
 }
 

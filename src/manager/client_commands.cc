@@ -149,9 +149,9 @@ void signal_container(const Context& context, const rpc::Caller& caller,
 
 // One who may not run work here may not change that of others either.
 auto for_submitters(const Context& context, auto handler) {
-  return [&context, handler](const rpc::Caller& caller, auto request, rpc::Reply reply) {
+  return [&context, handler](const rpc::Caller& caller, auto&& request, rpc::Reply reply) {
     if (!turn_down(context.policy.may_submit(caller.peer), reply)) {
-      handler(context, caller, std::move(request), std::move(reply));
+      handler(context, caller, std::forward<decltype(request)>(request), std::move(reply));
     }
   };
 }

@@ -5,8 +5,8 @@
 namespace heddle::scheduler {
 
 NodeRef NodeIndex::add(NodeSpec spec, PoolIndex pool, bool lends) {
-  const NodeRef added = nodes_.insert({.free = spec.size, .spec = spec});
-  hosts_[std::move(spec.host)].push_back(added);
+  const NodeRef added = nodes_.insert({.free = spec.size, .spec = std::move(spec)});
+  hosts_[nodes_[added].spec.host].push_back(added);
   enter_zones(added, pool, lends);
   return added;
 }

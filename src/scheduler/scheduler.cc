@@ -161,9 +161,9 @@ void Scheduler::settle(Instant now, Decisions& out) {
 
 // Once for all the nodes that came or went since the last decision.
 void Scheduler::adopt_totals() {
-  std::vector<bool> is_active;
+  std::vector<bool> is_active(plan_->queues.size());
   for (QueueIndex queue = 0; queue < plan_->queues.size(); ++queue) {
-    is_active.push_back(roster_.of(queue).applications > 0);
+    is_active[queue] = roster_.of(queue).applications > 0;
   }
   for (PoolIndex index = 0; index < pools_.size(); ++index) {
     Pool& pool = touch(index);

@@ -128,6 +128,7 @@ class Converter {
   void write_queue(const QueueSpec& queue) {
     const std::string prefix = queue_key(queue, "");
     std::vector<std::string> children;
+    children.reserve(queue.children.size());
     for (const std::size_t child : queue.children) {
       children.push_back(plan_.queues[child].name);
     }
@@ -202,6 +203,7 @@ class Converter {
     }
     if (queue.maximum_allocation.origin.key == "maxContainerAllocation") {
       std::vector<std::string> terms;
+      terms.reserve(plan_.resource_types.size());
       for (std::size_t type = 0; type < plan_.resource_types.size(); ++type) {
         terms.push_back(fmt::format("{}={}", plan_.resource_types[type].name,
                                     queue.maximum_allocation.value[type]));

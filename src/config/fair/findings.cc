@@ -104,15 +104,20 @@ class Assessor {
         const std::string path = (queue == nullptr ? "root" : queue->path) + "." + name;
         assess_within(element, &plan_.queues[is_root ? 0 : names_.find(path).value_or(0)]);
       } else if (queue == nullptr && element.name() == "user") {
-        for (const XmlElement& field : element.children) {
-          add(field.origin, "user " + name, field.name() == "maxRunningApps" ? kKept : kIgnored);
-        }
+        assess_user(element);
       } else if (queue == nullptr && element.name() == "queuePlacementPolicy") {
         assess_rules(element);
       } else {
         add(element.origin, queue == nullptr ? "" : queue->path,
             judge(element, queue == nullptr ? plan_.queues.front() : *queue));
       }
+    }
+  }
+
+  void assess_user(const XmlElement& user) {
+    for (const XmlElement& field : user.children) {
+      add(field.origin, "user " + user.attribute("name"),
+          field.name() == "maxRunningApps" ? kKept : kIgnored);
     }
   }
 

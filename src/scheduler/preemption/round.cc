@@ -196,8 +196,8 @@ class Round {
     }
   }
 
-  void note(const QueueSpec& leaf, const Ask& ask, PreemptionNote reason) {
-    notes_.try_emplace({pool_, leaf.path, ask.size.amounts}, std::move(reason));
+  void note(const QueueSpec& leaf, const Ask& ask, const PreemptionNote& reason) {
+    notes_.try_emplace({pool_, leaf.path, ask.size.amounts}, reason);
   }
 
   const Scheduler& scheduler_;

@@ -121,7 +121,7 @@ TEST_F(FairTest, IncludesAndRepeatedQueuesAreMerged) {
 TEST_F(FairTest, BrokenFilesAreRefused) {
   std::string deep;
   for (int level = 0; level < 200; ++level) {
-    deep = "<queue name='q'>" + deep + "</queue>";
+    deep = fmt::format("<queue name='q'>{}</queue>", deep);
   }
   for (const auto& [body, cause] :
        Site::Pairs{{deep, "nested 64 deep"},

@@ -144,6 +144,17 @@ TEST(Preemption, TakesAMasterLast) {
   EXPECT_EQ(bench.preempted[hog].back(), master);
 }
 
+TEST(Preemption, SparesTheMastersOfAQueueThatSaysSo) {
+  PlanBuilder plan = preempting(0);
+  plan.plan.preemption.takes_masters_in["root.a"] = false;
+  Bench bench(plan);
+  bench.add_nodes(1, 4);
+  const AppRef hog = run_with_master(bench, 3, 1);
+  bench.run("b", 4);
+  bench.pass_seconds(10);
+  EXPECT_EQ(bench.held(hog), 1);
+}
+
 TEST(Preemption, DoesNotEndAWholeApplicationForOneSmallContainer) {
   Bench bench(preempting());
   bench.add_nodes(1, 16);

@@ -101,6 +101,7 @@ Resources ReferenceRules::fair_share(QueueIndex queue) const {
     return limits_[queue].guarantee;
   }
   std::vector<bool> is_active;
+  is_active.reserve(plan_.queues.size());
   for (QueueIndex other = 0; other < plan_.queues.size(); ++other) {
     is_active.push_back(std::ranges::any_of(
         model_.apps, [&](const auto& entry) { return is_in(entry.second, other, ""); }));
