@@ -64,6 +64,15 @@ class FairTest : public FolderTest {
   Site site = Site::of({});
 };
 
+TEST_F(FairTest, MastersAreSparedEverywhereOrInOneQueue) {
+  write_allocations("<queue name='a'/><queue name='b'/>");
+  const QueuePlan in_one = read({{"preemption", "true"}, {"am.preemption.root.a", "false"}});
+  EXPECT_TRUE(in_one.preemption.takes_masters);
+  EXPECT_THAT(in_one.preemption.takes_masters_in, ElementsAre(testing::Pair("root.a", false)));
+
+  EXPECT_FALSE(read({{"preemption", "true"}, {"am.preemption", "false"}}).preemption.takes_masters);
+}
+
 TEST_F(FairTest, DefaultsApplyToEveryQueueThatDoesNotSay) {
   const QueuePlan plan = read_sample("absolute.xml");
   EXPECT_EQ(queue_named(plan, "root").parallel_applications.value, 40);
