@@ -9,6 +9,7 @@
 #include <array>
 
 #include "base/log.h"
+#include "base/null_terminated.h"
 #include "base/result.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
@@ -41,16 +42,6 @@ void add_variable(Environment& environment, std::string_view assignment) {
   if (const std::size_t equals = assignment.find('='); equals != std::string_view::npos) {
     environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
-}
-
-std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) {
-    pointers.push_back(string.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 std::string written_to(const UniqueFd& file) {

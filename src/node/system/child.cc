@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/check.h"
+#include "base/null_terminated.h"
 
 namespace heddle::node {
 namespace {
@@ -21,16 +22,6 @@ ChildExit wait_for_child(pid_t pid, int flags) {
     return {.code = info.si_status};
   }
   return {.code = 128 + info.si_status, .signal = info.si_status};
-}
-
-std::vector<char*> null_terminated(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) {
-    pointers.push_back(const_cast<char*>(word.c_str()));
-  }
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
