@@ -24,17 +24,6 @@ Result<> make_link(const Folder& work, const Link& link) {
   return (parent ? *parent : work).link(link.name.filename(), link.target);
 }
 
-// The one that <LOG_DIR> names comes first.
-Result<std::vector<Folder>> make_log_folders(const Disks& disks, const ContainerId& id,
-                                             const Identity& owner) {
-  std::vector<Folder> folders;
-  for (std::size_t step = 0; step < disks.logs().size(); ++step) {
-    const std::size_t disk = (disks.log_disk(id) + step) % disks.logs().size();
-    folders.push_back(HEDDLE_TRY(disks.make_logs(disk, id, owner)));
-  }
-  return folders;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
@@ -42,7 +31,7 @@ std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
     const std::vector<Folder>& logs) const {
   std::vector<std::string> application_paths;
   std::vector<std::string> user_paths;
-  for (std::size_t disk = 0; disk < disks_.local().size(); ++disk) {
+  for (const std::size_t disk : tenant.disks) {
     application_paths.push_back(disks_.application_path(disk, tenant));
     user_paths.push_back(disks_.user_path(disk, tenant.user) / "");
   }
@@ -65,10 +54,10 @@ std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
 
 Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
                                const LaunchContext& context, const std::vector<Link>& links) const {
-  const std::size_t disk = disks_.local_disk(id);
+  const std::size_t disk = tenant.disk_of(id);
   const Path record = HEDDLE_TRY(disks_.own(disk)).path() / (to_string(id) + kRecordSuffix);
   const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
-  const std::vector<Folder> logs = HEDDLE_TRY(make_log_folders(disks_, id, tenant.identity));
+  const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
 
   std::optional<ActingAs> user(tenant.identity);
   const Folder work = HEDDLE_TRY(application.make(to_string(id), 0700));
@@ -112,7 +101,7 @@ ChildExit Launcher::collect(Child supervisor) {
 }
 
 Result<> Launcher::clean_up(const ContainerId& id, const Tenant& tenant) const {
-  const std::size_t disk = disks_.local_disk(id);
+  const std::size_t disk = tenant.disk_of(id);
   HEDDLE_TRY(HEDDLE_TRY(disks_.own(disk)).remove(to_string(id) + kRecordSuffix));
   const Result<Folder> application = disks_.application(disk, tenant);
   const ActingAs user(tenant.identity);

@@ -109,7 +109,7 @@ void Containers::prepare(Container& container) {
     if (!tenant) {
       tenant = Tenant{application, user, HEDDLE_TRY(tools_.users.identity_of(user))};
     }
-    HEDDLE_TRY(tools_.disks.make_application(*tenant));
+    tenant->disks = HEDDLE_TRY(tools_.disks.make_application(*tenant));
     return *tenant;
   };
   tools_.threads.workers.run(
@@ -126,16 +126,16 @@ void Containers::localize(Container& container, Result<Tenant> tenant) {
   if (!application.tenant) {
     log::info("{} of {} has come to this node", to_string(tenant->application), tenant->user);
     tools_.logs.open(*tenant);
-    application.tenant = std::move(*tenant);
+    application.tenant = *tenant;
   }
+  container.tenant = std::move(*tenant);
   if (container.stop_reason) {
     end(container, *container.stop_reason);
     return;
   }
   container.is_localizing = true;
   tools_.cache.acquire(
-      container.report.grant.id, *application.tenant,
-      std::exchange(container.context.resources, {}),
+      container.report.grant.id, *container.tenant, std::exchange(container.context.resources, {}),
       [this, &container](Result<std::vector<Link>> links) { launch(container, std::move(links)); });
 }
 
@@ -145,7 +145,7 @@ void Containers::launch(Container& container, Result<std::vector<Link>> links) {
     end(container, failed_start(links.error()));
     return;
   }
-  auto work = [this, id = container.report.grant.id, tenant = *application_of(container).tenant,
+  auto work = [this, id = container.report.grant.id, tenant = *container.tenant,
                context = std::move(container.context), ready = std::move(*links)] {
     return tools_.launcher.launch(id, tenant, context, ready);
   };
@@ -169,7 +169,7 @@ void Containers::run(Container& container, Result<Child> supervisor) {
 
 void Containers::collect(Container& container) {
   // A stop that comes from here on did not cause the exit, and changes nothing.
-  auto work = [this, id = container.report.grant.id, tenant = *application_of(container).tenant,
+  auto work = [this, id = container.report.grant.id, tenant = *container.tenant,
                supervisor = *std::exchange(container.supervisor, {}),
                reason = container.stop_reason]() mutable -> Ending {
     const ChildExit exit = Launcher::collect(std::move(supervisor));
@@ -196,11 +196,12 @@ void Containers::end(Container& container, Ending ending) {
     log::debug("{} ended with status {}", to_string(id), ending.exit_status);
   }
   application.ended[id] = final_report(std::move(container.report.grant), std::move(ending));
+  std::optional<Tenant> prepared = std::move(container.tenant);
   live_.erase(id);
   listener_.container_ended(application.ended[id]);
   tools_.cache.release(id);
 
-  auto clean_up = [this, id, tenant = application.tenant] {
+  auto clean_up = [this, id, tenant = std::move(prepared)] {
     if (tenant) {
       warn_if_failed(tools_.launcher.clean_up(id, *tenant));
     }

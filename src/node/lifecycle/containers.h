@@ -78,7 +78,8 @@ class Containers {
  private:
   struct Container {
     ContainerReport report;
-    LaunchContext context;  // until it is launched
+    LaunchContext context;         // until it is launched
+    std::optional<Tenant> tenant;  // once it has been prepared
     bool is_localizing = false;
     std::optional<Child> supervisor;
     std::optional<Ending> stop_reason;

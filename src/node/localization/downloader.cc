@@ -13,6 +13,10 @@ constexpr std::size_t kMostReportBytes = 8192;
 
 std::string draft_name(const Copy& copy) { return fmt::format("download_{}", copy.number); }
 
+std::size_t disk_of(const Copy& copy) {
+  return copy.tenant.disks[copy.number % copy.tenant.disks.size()];
+}
+
 std::string copy_name(const Resource& resource) {
   const Path path = Path(resource.path).lexically_normal();
   return (path.has_filename() ? path : path.parent_path()).filename();
@@ -67,10 +71,6 @@ Result<> make_public(const Folder& draft) {
 }
 
 }  // namespace
-
-std::size_t Downloader::disk_of(const Copy& copy) const {
-  return copy.number % disks_.local().size();
-}
 
 Result<Folder> Downloader::cache_of(const Copy& copy) const {
   switch (copy.resource.visibility) {

@@ -49,7 +49,6 @@ class Downloader {
   [[nodiscard]] Result<> remove(const Copy& copy) const;
 
  private:
-  [[nodiscard]] std::size_t disk_of(const Copy& copy) const;
   [[nodiscard]] Result<Folder> cache_of(const Copy& copy) const;
   [[nodiscard]] Result<Download> spawn(const Copy& copy, const Folder& own) const;
   [[nodiscard]] Result<Stored> store(const Copy& copy, const Folder& own, std::int64_t bytes) const;

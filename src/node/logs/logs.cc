@@ -32,7 +32,8 @@ std::optional<std::string> find_error_log(const Folder& folder) {
 }  // namespace
 
 Result<> Logs::adopt_leftovers() {
-  for (const Path& path : disks_.logs()) {
+  for (const std::size_t disk : disks_.usable_logs()) {
+    const Path& path = disks_.logs()[disk];
     const Folder root = HEDDLE_TRY(Folder::establish(path));
     if (::access(path.c_str(), W_OK) != 0) {
       return fail_errno("cannot write in " + path.string());
@@ -48,7 +49,8 @@ Result<> Logs::adopt_leftovers() {
 
 void Logs::open(const Tenant& tenant) {
   const std::scoped_lock lock(mutex_);
-  kept_[tenant.application] = {.tenant = tenant};
+  Kept& kept = kept_[tenant.application];
+  kept = {.tenant = tenant, .held = std::move(kept.held)};
 }
 
 void Logs::close(const ApplicationId& application) {
@@ -65,9 +67,39 @@ void Logs::expire(const ApplicationId& application, std::uint64_t closing) {
     if (found == kept_.end() || found->second.closing != closing) {
       return;
     }
-    kept_.erase(found);
+    found->second.is_expired = true;
   }
-  warn_if_failed(disks_.remove_logs(application));
+  sweep(application);
+}
+
+void Logs::hold(const ContainerId& container) {
+  const std::scoped_lock lock(mutex_);
+  kept_[container.attempt.application].held.insert(container);
+}
+
+void Logs::release(const ContainerId& container) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(container.attempt.application);
+  if (found != kept_.end() && found->second.held.erase(container) > 0) {
+    deleter_.post([this, container] { sweep(container.attempt.application); });
+  }
+}
+
+// Removes those of an expired application's logs that nothing holds.
+void Logs::sweep(const ApplicationId& application) {
+  std::set<ContainerId> held;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto found = kept_.find(application);
+    if (found == kept_.end() || !found->second.is_expired) {
+      return;
+    }
+    held = found->second.held;
+    if (held.empty()) {
+      kept_.erase(found);
+    }
+  }
+  warn_if_failed(disks_.remove_logs(application, held));
 }
 
 std::optional<Tenant> Logs::tenant_of(const ApplicationId& application) const {
@@ -127,13 +159,16 @@ Result<UniqueFd> Logs::open_log(const Tenant& tenant, const ContainerId& contain
 }
 
 std::string Logs::error_tails(const Tenant& tenant, const ContainerId& container) const {
-  const Result<Folder> folder = disks_.find_logs(disks_.log_disk(container), container);
-  if (!folder) {
-    return "";
+  for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
+    const Result<Folder> folder = disks_.find_logs(disk, container);
+    const ActingAs user(tenant.identity);
+    // The one that <LOG_DIR> named.
+    if (folder && folder->status(kScriptErrors)) {
+      const std::optional<std::string> error_log = find_error_log(*folder);
+      return tail_of(*folder, kScriptErrors) + (error_log ? tail_of(*folder, *error_log) : "");
+    }
   }
-  const ActingAs user(tenant.identity);
-  const std::optional<std::string> error_log = find_error_log(*folder);
-  return tail_of(*folder, kScriptErrors) + (error_log ? tail_of(*folder, *error_log) : "");
+  return "";
 }
 
 std::string Logs::tail_of(const Folder& folder, const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/result.h"
@@ -33,6 +34,11 @@ class Logs {
   void open(const Tenant& tenant);
   void close(const ApplicationId& application);
 
+  // A container whose files are kept holds its logs here, and has them served, whenever they would
+  // have gone. Its application must be open when it takes hold.
+  void hold(const ContainerId& container);
+  void release(const ContainerId& container);
+
   [[nodiscard]] std::optional<Tenant> tenant_of(const ApplicationId& application) const;
 
   [[nodiscard]] Result<std::string> read(const Tenant& tenant, const ContainerId& container,
@@ -53,11 +59,14 @@ class Logs {
   struct Kept {
     std::optional<Tenant> tenant;
     std::uint64_t closing = 0;  // which close() started its retention; 0 while it is open
+    bool is_expired = false;
+    std::set<ContainerId> held;
   };
 
   [[nodiscard]] Result<UniqueFd> open_log(const Tenant& tenant, const ContainerId& container,
                                           const std::string& name) const;
   void expire(const ApplicationId& application, std::uint64_t closing);
+  void sweep(const ApplicationId& application);
   [[nodiscard]] std::string tail_of(const Folder& folder, const std::string& name) const;
 
   const Disks& disks_;

@@ -1,5 +1,8 @@
 #include "node/storage/disks.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "base/log.h"
 
 namespace heddle::node {
@@ -26,11 +29,47 @@ Result<> on_each(std::size_t disks, Removal removal) {
   return outcome;
 }
 
+Result<> remove_all_but(const Folder& folder, const std::set<std::string>& spared) {
+  Result<> outcome;
+  for (const std::string& name : HEDDLE_TRY(folder.list())) {
+    if (Result<> removed = spared.contains(name) ? Result<>() : folder.remove(name); !removed) {
+      outcome = std::move(removed);
+    }
+  }
+  return outcome;
+}
+
+DiskList every_disk(std::size_t count) {
+  DiskList disks(count);
+  std::iota(disks.begin(), disks.end(), 0);
+  return disks;
+}
+
 }  // namespace
 
-std::size_t Disks::local_disk(const ContainerId& id) const { return spread(id, local_.size()); }
+std::size_t Tenant::disk_of(const ContainerId& id) const { return disks[spread(id, disks.size())]; }
 
-std::size_t Disks::log_disk(const ContainerId& id) const { return spread(id, logs_.size()); }
+Disks::Disks(std::vector<Path> local, std::vector<Path> logs)
+    : local_(std::move(local)),
+      logs_(std::move(logs)),
+      usable_local_(every_disk(local_.size())),
+      usable_logs_(every_disk(logs_.size())) {}
+
+DiskList Disks::usable_local() const {
+  const std::scoped_lock lock(mutex_);
+  return usable_local_;
+}
+
+DiskList Disks::usable_logs() const {
+  const std::scoped_lock lock(mutex_);
+  return usable_logs_;
+}
+
+void Disks::set_usable(DiskList local, DiskList logs) {
+  const std::scoped_lock lock(mutex_);
+  usable_local_ = std::move(local);
+  usable_logs_ = std::move(logs);
+}
 
 Result<Folder> Disks::own(std::size_t disk) const {
   return HEDDLE_TRY(Folder::establish(local_[disk])).make("nmPrivate", 0700);
@@ -61,17 +100,34 @@ Path Disks::application_path(std::size_t disk, const Tenant& tenant) const {
   return user_path(disk, tenant.user) / kApplicationCache / to_string(tenant.application);
 }
 
-Result<> Disks::make_application(const Tenant& tenant) const {
-  for (std::size_t disk = 0; disk < local_.size(); ++disk) {
-    const Folder parent = HEDDLE_TRY(applications(disk, tenant.user));
-    HEDDLE_TRY(parent.make_for(to_string(tenant.application), tenant.identity));
+Result<DiskList> Disks::make_application(const Tenant& tenant) const {
+  DiskList made;
+  Error failure{"this node has no usable local directory"};
+  for (const std::size_t disk : usable_local()) {
+    const Result<Folder> parent = applications(disk, tenant.user);
+    const Result<Folder> folder =
+        parent ? parent->make_for(to_string(tenant.application), tenant.identity)
+               : std::unexpected(parent.error());
+    if (folder) {
+      made.push_back(disk);
+    } else {
+      failure = folder.error();
+    }
   }
-  return {};
+  return made.empty() ? Result<DiskList>(std::unexpected(failure)) : made;
 }
 
 Result<> Disks::remove_application(const Tenant& tenant) const {
   return on_each(local_.size(), [&](std::size_t disk) -> Result<> {
     return HEDDLE_TRY(applications(disk, tenant.user)).remove(to_string(tenant.application));
+  });
+}
+
+Result<> Disks::empty_application(const Tenant& tenant, const std::set<std::string>& spared) const {
+  return on_each(local_.size(), [&](std::size_t disk) -> Result<> {
+    const Result<Folder> folder = application(disk, tenant);
+    const ActingAs user(tenant.identity);
+    return folder ? remove_all_but(*folder, spared) : Result<>();
   });
 }
 
@@ -97,14 +153,41 @@ Result<Folder> Disks::make_logs(std::size_t disk, const ContainerId& id,
   return parent.make_for(name, owner);
 }
 
+Result<std::vector<Folder>> Disks::make_logs(const ContainerId& id, const Identity& owner) const {
+  const DiskList usable = usable_logs();
+  std::vector<Folder> folders;
+  Error failure{"this node has no usable log directory"};
+  for (std::size_t step = 0; step < usable.size(); ++step) {
+    const std::size_t disk = usable[(spread(id, usable.size()) + step) % usable.size()];
+    if (Result<Folder> folder = make_logs(disk, id, owner)) {
+      folders.push_back(*std::move(folder));
+    } else {
+      failure = std::move(folder).error();
+    }
+  }
+  if (folders.empty()) {
+    return std::unexpected(failure);
+  }
+  return folders;
+}
+
 Result<Folder> Disks::find_logs(std::size_t disk, const ContainerId& id) const {
   const Folder root = HEDDLE_TRY(Folder::establish(logs_[disk]));
   return HEDDLE_TRY(root.enter(to_string(id.attempt.application))).enter(to_string(id));
 }
 
-Result<> Disks::remove_logs(const ApplicationId& id) const {
+Result<> Disks::remove_logs(const ApplicationId& id, const std::set<ContainerId>& spared) const {
+  std::set<std::string> names;
+  for (const ContainerId& container : spared) {
+    names.insert(to_string(container));
+  }
   return on_each(logs_.size(), [&](std::size_t disk) -> Result<> {
-    return HEDDLE_TRY(Folder::establish(logs_[disk])).remove(to_string(id));
+    const Folder root = HEDDLE_TRY(Folder::establish(logs_[disk]));
+    if (names.empty()) {
+      return root.remove(to_string(id));
+    }
+    const Result<Folder> folder = root.enter(to_string(id));
+    return folder ? remove_all_but(*folder, names) : Result<>();
   });
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,11 +13,18 @@
 
 namespace heddle::node {
 
-// An application, and whose it is.
+// Indices into the local or the log directories.
+using DiskList = std::vector<std::size_t>;
+
+// An application, whose it is, and where it may write.
 struct Tenant {
   ApplicationId application;
-  std::string user;   // as submitted; it names folders
-  Identity identity;  // what its containers run as
+  std::string user;      // as submitted; it names folders
+  Identity identity;     // what its containers run as
+  DiskList disks = {0};  // those that had its folder when the container was prepared
+
+  // Where a container's working directory is.
+  [[nodiscard]] std::size_t disk_of(const ContainerId& id) const;
 };
 
 // YARN's layout of the local and log directories. A star marks what belongs to the tenant; all
@@ -31,15 +40,15 @@ struct Tenant {
 // may call these methods, and they block. A `disk` is an index into the local or log directories.
 class Disks {
  public:
-  Disks(std::vector<Path> local, std::vector<Path> logs)
-      : local_(std::move(local)), logs_(std::move(logs)) {}
+  Disks(std::vector<Path> local, std::vector<Path> logs);
 
   [[nodiscard]] const std::vector<Path>& local() const { return local_; }
   [[nodiscard]] const std::vector<Path>& logs() const { return logs_; }
 
-  // Where a container's working directory is, and its first log directory.
-  [[nodiscard]] std::size_t local_disk(const ContainerId& id) const;
-  [[nodiscard]] std::size_t log_disk(const ContainerId& id) const;
+  // Nothing new goes to a disk that is full or failing. At first all are usable.
+  [[nodiscard]] DiskList usable_local() const;
+  [[nodiscard]] DiskList usable_logs() const;
+  void set_usable(DiskList local, DiskList logs);
 
   [[nodiscard]] Result<Folder> own(std::size_t disk) const;
   [[nodiscard]] Result<Folder> public_cache(std::size_t disk) const;
@@ -48,19 +57,29 @@ class Disks {
   [[nodiscard]] Path user_path(std::size_t disk, const std::string& user) const;
   [[nodiscard]] Path application_path(std::size_t disk, const Tenant& tenant) const;
 
-  // On every disk.
-  [[nodiscard]] Result<> make_application(const Tenant& tenant) const;
-  [[nodiscard]] Result<> remove_application(const Tenant& tenant) const;
+  // Gives the usable disks on which that worked, and fails only if there is none.
+  [[nodiscard]] Result<DiskList> make_application(const Tenant& tenant) const;
 
-  // Only between the two above.
+  // On every disk. The second leaves the application's folder, with the entries named.
+  [[nodiscard]] Result<> remove_application(const Tenant& tenant) const;
+  [[nodiscard]] Result<> empty_application(const Tenant& tenant,
+                                           const std::set<std::string>& spared) const;
+
+  // Only once it has been made, and until it is removed.
   [[nodiscard]] Result<Folder> application(std::size_t disk, const Tenant& tenant) const;
   [[nodiscard]] Result<Folder> application_cache(std::size_t disk, const Tenant& tenant) const;
 
   // Fails if another account has that folder.
   [[nodiscard]] Result<Folder> make_logs(std::size_t disk, const ContainerId& id,
                                          const Identity& owner) const;
+  // The same on each usable disk where it works. The one that <LOG_DIR> names comes first.
+  [[nodiscard]] Result<std::vector<Folder>> make_logs(const ContainerId& id,
+                                                      const Identity& owner) const;
   [[nodiscard]] Result<Folder> find_logs(std::size_t disk, const ContainerId& id) const;
-  [[nodiscard]] Result<> remove_logs(const ApplicationId& id) const;
+
+  // On every disk. An application's folder stays if any container's is spared.
+  [[nodiscard]] Result<> remove_logs(const ApplicationId& id,
+                                     const std::set<ContainerId>& spared = {}) const;
 
  private:
   [[nodiscard]] Result<Folder> user_folder(std::size_t disk, const std::string& user) const;
@@ -68,6 +87,10 @@ class Disks {
 
   std::vector<Path> local_;
   std::vector<Path> logs_;
+
+  mutable std::mutex mutex_;
+  DiskList usable_local_;
+  DiskList usable_logs_;
 };
 
 inline constexpr const char* kUserCache = "usercache";
