@@ -40,6 +40,7 @@ test-unit:
 
 test-cluster: all
 	@scripts/setup cluster python
+	$(BUILD) --target test-files
 	$(RUN_PYTEST) tests --ignore=tests/engines
 
 test-engines: all

@@ -7,6 +7,7 @@ import pytest
 
 from support.accounts import Account, temporary_account
 from support.cluster import Cluster
+from support.hdfs import Hdfs, running_hdfs
 
 # Other accounts must be able to read the configuration and inputs that tests write.
 os.umask(0o022)
@@ -20,6 +21,13 @@ def cluster() -> Iterator[Cluster]:
         if faults := made.stop():
             tails = [f"--- {name}\n{tail}" for name, tail in made.log_tails(80).items()]
             pytest.fail("\n".join(faults + tails), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def hdfs() -> Iterator[Hdfs]:
+    """One name node and one data node for all tests, so each must keep to paths of its own."""
+    with running_hdfs() as running:
+        yield running
 
 
 def _account(stem: str) -> Iterator[Account]:

@@ -12,7 +12,8 @@ namespace heddle::config {
 namespace {
 
 // A later file's value replaces an earlier one's.
-constexpr std::array kSiteFiles{"core-site.xml", "yarn-site.xml", "resource-types.xml",
+constexpr std::array kSiteFiles{"core-site.xml",      "hdfs-site.xml",
+                                "yarn-site.xml",      "resource-types.xml",
                                 "node-resources.xml", "capacity-scheduler.xml"};
 
 constexpr std::size_t kMaxProblems = 1000;

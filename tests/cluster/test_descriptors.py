@@ -11,6 +11,7 @@ from support.programs import TESTS
 from support.wire import descriptor_set
 
 SOURCES = TESTS.parent / "src"
+ROOMS = {"yarn": ["rpc", "protocol"], "hdfs": ["hdfs"]}
 
 
 def short(type_name: str) -> str:
@@ -43,22 +44,30 @@ def members(definition: Any) -> set[tuple[Any, ...]]:
     }
 
 
+@pytest.fixture(scope="module", params=ROOMS)
+def family(request: pytest.FixtureRequest) -> str:
+    """YARN and HDFS give some of the same names to different messages."""
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def ours(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Any]:
+def ours(family: str, tmp_path_factory: pytest.TempPathFactory) -> dict[str, Any]:
     dump = tmp_path_factory.mktemp("protos") / "descriptors"
-    files = [*SOURCES.glob("rpc/*.proto"), *SOURCES.glob("protocol/*.proto")]
+    files = [file for room in ROOMS[family] for file in SOURCES.glob(f"{room}/*.proto")]
     subprocess.run(["protoc", f"-I{SOURCES}", f"-o{dump}", *files], check=True)
     parsed = descriptor_pb2.FileDescriptorSet.FromString(dump.read_bytes())
     return {definition.name: definition for definition in walk(parsed.file)}
 
 
 @pytest.fixture(scope="module")
-def hadoops() -> dict[str, Any]:
-    return {short(definition.name): definition for definition in walk(descriptor_set().file)}
+def hadoops(family: str) -> dict[str, Any]:
+    packages = ("hadoop.common", f"hadoop.{family}")
+    files = [file for file in descriptor_set().file if file.package in packages]
+    return {short(definition.name): definition for definition in walk(files)}
 
 
 def test_every_field_is_hadoops(ours: dict[str, Any], hadoops: dict[str, Any]) -> None:
-    assert "AllocateRequest" in ours
+    assert {"AllocateRequest", "LocatedBlock"} & ours.keys()
     for name, definition in ours.items():
         assert members(definition) <= members(hadoops[name]), name
 
@@ -75,6 +84,7 @@ def test_no_enum_value_or_required_field_is_left_out(
             assert not [field for field in missing if field[2] == required], name
 
 
+@pytest.mark.parametrize("family", ["yarn"], indirect=True)
 def test_token_identifiers_are_whole(ours: dict[str, Any], hadoops: dict[str, Any]) -> None:
     """Java serialises an identifier again to check its password."""
     pending = ["AMRMTokenIdentifier", "NMTokenIdentifier", "ContainerTokenIdentifier"]
