@@ -1,11 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
+
+#include "base/peer.h"
+#include "base/unique_fd.h"
 
 namespace heddle::web {
 
@@ -28,35 +34,54 @@ class Fields {
 
 struct Request {
   std::string method;
+  std::string target;             // the path and the query, as they were sent
   std::vector<std::string> path;  // its segments, decoded: one may hold a slash, or be ".."
   Fields parameters;              // the segments that the route has as {name}
   Fields query;                   // decoded
   Fields headers;                 // with names in lower case
   std::string body;
   std::optional<std::string> user;  // the name that was believed; a write always has one
+  Peer peer;
+  std::size_t connections = 0;  // that the server has now, this one included
 };
 
 enum class Status {
   kOk = 200,
+  kTemporaryRedirect = 307,
   kBadRequest = 400,
   kUnauthorized = 401,
   kForbidden = 403,
   kNotFound = 404,
   kMethodNotAllowed = 405,
   kContentTooLarge = 413,
+  kTooManyRequests = 429,
   kHeadersTooLarge = 431,
   kInternalError = 500,
   kUnavailable = 503,
 };
+
+// Part of a regular file. If the file turns out shorter, the connection is cut.
+struct FileRange {
+  UniqueFd file;
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+  std::shared_ptr<const void> ticket;  // dropped with the file, for those who count open files
+};
+
+using Piece = std::variant<std::string, FileRange>;
 
 struct Response {
   Status status = Status::kOk;
   std::string content_type = "application/json; charset=utf-8";
   Fields headers;
   std::string body;
+  bool ends_connection = false;
 
-  // For a long body. The server calls it again and again, as the reader keeps up, to append the
-  // next piece; it returns false with the last.
+  // These follow the body, and count in its Content-Length. Files are sent without being copied.
+  std::vector<Piece> pieces;
+
+  // Instead of pieces, for a long body of unknown length. The server calls it again and again, as
+  // the reader keeps up, to append some more; it returns false with the last.
   std::move_only_function<bool(std::string&)> more;
 };
 

@@ -63,6 +63,7 @@ bool parse_target(std::string_view target, Request& request) {
   if (!target.starts_with('/')) {
     return false;
   }
+  request.target = target;
   const std::size_t path_end = std::min(target.find('?'), target.size());
   for (const std::string& segment : split_list(target.substr(0, path_end), '/')) {
     auto decoded = percent_decode(segment);

@@ -31,7 +31,7 @@ class Routes {
   std::vector<Route> routes_;
 };
 
-// Fills in the request's path and query from "/a/b?c=d". False if that is malformed.
+// Fills in the request's target, path and query from "/a/b?c=d". False if that is malformed.
 bool parse_target(std::string_view target, Request& request);
 
 }  // namespace heddle::web

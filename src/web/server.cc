@@ -10,13 +10,18 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/sendfile.h>
 
+#include <algorithm>
+#include <csignal>
 #include <map>
 #include <mutex>
 #include <sstream>
 #include <thread>
 
+#include "base/check.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -40,6 +45,8 @@ using Timer = asio::basic_waitable_timer<std::chrono::steady_clock,
 // on trailers, and throws on a field any longer than this.
 constexpr std::uint32_t kMaxHeaderBytes = 64 << 10;
 constexpr std::size_t kPieceBytes = 64 << 10;
+constexpr std::int64_t kFileBytesInTurn = 1 << 20;  // before other connections get theirs
+constexpr std::int64_t kReadAheadBytes = 4 << 20;
 constexpr Duration kLinger = std::chrono::seconds(2);
 constexpr Duration kAcceptRetry(100);
 
@@ -88,6 +95,15 @@ Response malformed(const ErrorCode& error, const Settings& settings) {
   return error_response(Status::kBadRequest, "This is not an HTTP request: " + error.message());
 }
 
+std::int64_t length_of(const Response& response) {
+  std::int64_t length = std::ssize(response.body);
+  for (const Piece& piece : response.pieces) {
+    const auto* range = std::get_if<FileRange>(&piece);
+    length += range != nullptr ? range->length : std::ssize(std::get<std::string>(piece));
+  }
+  return length;
+}
+
 // One request at a time: read it, wait for its handler, write the response. Its timer and the
 // operation in progress keep it alive.
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -125,6 +141,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     bool is_head = false;
     std::optional<std::string> cookie;
     std::move_only_function<bool(std::string&)> more;
+    std::vector<Piece> pieces;  // those still to be sent, last first
     Instant deadline;
   };
 
@@ -173,7 +190,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     exchange_ = {.version = message.version(),
                  .keep_alive = message.version() >= 11 && message.keep_alive(),
                  .is_head = message.method() == http::verb::head};
-    Request request{.method = message.method_string(), .body = std::move(message.body())};
+    Request request{.method = message.method_string(),
+                    .body = std::move(message.body()),
+                    .peer = peer_,
+                    .connections = shared_.connections};
     for (const auto& field : message) {
       request.headers.add(to_lower(field.name_string()), field.value());
     }
@@ -224,7 +244,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (response.more) {
       head.chunked(is_chunked());
     } else {
-      head.content_length(response.body.size());
+      head.content_length(length_of(response));
     }
     std::ostringstream text;
     text << head.base();
@@ -232,6 +252,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void respond(Response response) {
+    HEDDLE_CHECK(!response.more || response.pieces.empty());
+    exchange_.keep_alive = exchange_.keep_alive && !response.ends_connection;
     output_ = head_of(response);
     exchange_.deadline = steady_now() + shared_.settings.max_response_time;
     if (!exchange_.is_head) {
@@ -240,6 +262,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
         append_piece(std::move(response.body));
       } else {
         output_ += response.body;
+        exchange_.pieces = std::move(response.pieces);
+        std::ranges::reverse(exchange_.pieces);
       }
     }
     write();
@@ -278,11 +302,53 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } else if (exchange_.more) {
       append_piece({});
       write();
+    } else if (!exchange_.pieces.empty()) {
+      send_next_piece();
     } else if (exchange_.keep_alive) {
       read();
     } else {
       linger();
     }
+  }
+
+  void send_next_piece() {
+    if (auto* bytes = std::get_if<std::string>(&exchange_.pieces.back())) {
+      output_ = std::move(*bytes);
+      exchange_.pieces.pop_back();
+      write();
+      return;
+    }
+    auto& range = std::get<FileRange>(exchange_.pieces.back());
+    if (!send_some(range)) {
+      close();
+      return;
+    }
+    if (range.length == 0) {
+      exchange_.pieces.pop_back();
+    }
+    close_after(shared_.settings.patience);
+    socket_.async_wait(Socket::wait_write, [self = shared_from_this()](const ErrorCode& error) {
+      self->on_written(error);
+    });
+  }
+
+  // As much as the socket takes without waiting. False if the rest will never be sent.
+  bool send_some(FileRange& range) {
+    if (range.length == 0) {
+      return true;
+    }
+    // The disk works ahead while other connections have their turn.
+    ::posix_fadvise(range.file.get(), range.offset, std::min(range.length, kReadAheadBytes),
+                    POSIX_FADV_WILLNEED);
+    off_t offset = range.offset;
+    const ssize_t sent = ::sendfile(socket_.native_handle(), range.file.get(), &offset,
+                                    std::min(range.length, kFileBytesInTurn));
+    if (sent <= 0) {
+      return sent < 0 && (errno == EAGAIN || errno == EINTR);
+    }
+    range.offset += sent;
+    range.length -= sent;
+    return true;
   }
 
   // Closing with input unread would reset the connection, and the response might be lost.
@@ -351,6 +417,11 @@ class BeastServer final : public Server {
     await_caller();
     thread_ = std::jthread([this] {
       ::pthread_setname_np(::pthread_self(), "http");
+      // sendfile() has no MSG_NOSIGNAL.
+      sigset_t broken_pipe;
+      ::sigemptyset(&broken_pipe);
+      ::sigaddset(&broken_pipe, SIGPIPE);
+      ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
       io_.run();
     });
     return {};
@@ -364,7 +435,8 @@ class BeastServer final : public Server {
   }
 
   void accept() {
-    UniqueFd fd(::accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+    UniqueFd fd(
+        ::accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (fd) {
       admit(std::move(fd));
       asio::post(io_, [this] { accept(); });

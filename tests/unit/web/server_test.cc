@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <netinet/in.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -47,6 +48,14 @@ class Client {
   UniqueFd socket_;
 };
 
+// A file of digits and then zeros, of which `length` bytes from the third on are to be sent.
+FileRange digits(std::int64_t size, std::int64_t length) {
+  UniqueFd file(::memfd_create("digits", MFD_CLOEXEC));
+  EXPECT_EQ(::write(file.get(), "0123456789", 10), 10);
+  EXPECT_EQ(::ftruncate(file.get(), size), 0);
+  return {.file = std::move(file), .offset = 2, .length = length};
+}
+
 class Serving : public testing::Test {
  protected:
   void SetUp() override { start({}); }
@@ -70,6 +79,14 @@ class Serving : public testing::Test {
                     out.append(1000, 'x');
                     return --left > 0;
                   }});
+    });
+    routes.add("GET", "/file/{size}/{length}", [](const Request& request, Reply reply) {
+      Response response{.body = "<"};
+      response.pieces.emplace_back(digits(std::stol(*request.parameters.first("size")),
+                                          std::stol(*request.parameters.first("length"))));
+      response.pieces.emplace_back("|");
+      response.pieces.emplace_back(digits(10, 1));
+      reply.send(std::move(response));
     });
     server =
         Server::start({"127.0.0.1", 0}, std::move(settings), policy, std::move(routes)).value();
@@ -165,6 +182,27 @@ TEST_F(Serving, ALongBodyIsMadeOnlyAsItIsRead) {
   stalled.send("GET /long/1000000000000 HTTP/1.1\r\n\r\n");
   const std::string text = exchange("GET /long/300 HTTP/1.0\r\n\r\n");
   EXPECT_TRUE(text.ends_with("\r\n\r\n<" + std::string(300'000, 'x')));
+}
+
+TEST_F(Serving, PiecesFollowTheBodyAndCountInItsLength) {
+  EXPECT_THAT(exchange("GET /file/10/3 HTTP/1.1\r\n\r\nHEAD /file/10/4 HTTP/1.1\r\n\r\n"
+                       "GET /file/10/0 HTTP/1.0\r\n\r\n"),
+              AllOf(HasSubstr("Content-Length: 6\r\n\r\n<234|2HTTP/1.1 200"),
+                    HasSubstr("Content-Length: 7\r\n\r\nHTTP/1.0 200"),
+                    EndsWith("Content-Length: 3\r\n\r\n<|2")));
+}
+
+TEST_F(Serving, AFileIsSentOnlyAsItIsRead) {
+  Client stalled(server->port());
+  stalled.send("GET /file/1000000000000/900000000000 HTTP/1.1\r\n\r\n");
+  Client(server->port()).send("GET /file/1000000000000/900000000000 HTTP/1.1\r\n\r\n");
+  EXPECT_TRUE(call("GET /file/9000000/8000008")
+                  .ends_with("\r\n\r\n<23456789" + std::string(8'000'000, '\0') + "|2"));
+}
+
+TEST_F(Serving, AFileThatIsTooShortCutsTheConnection) {
+  EXPECT_THAT(exchange("GET /file/5/8 HTTP/1.1\r\n\r\n"),
+              EndsWith("Content-Length: 11\r\n\r\n<234"));
 }
 
 TEST_F(Serving, AReplyMayComeFromAnotherThread) {
