@@ -101,6 +101,16 @@ Site Site::reload() const {
   return site;
 }
 
+Site Site::with_file(std::string_view name) const {
+  Site site = *this;
+  site.problems_.clear();
+  site.warnings_.clear();
+  if (folder_) {
+    site.read_if_present(name);
+  }
+  return site;
+}
+
 void Site::set(const std::string& key, std::string value) {
   given_.emplace_back(key, value);
   Setting& setting = settings_[std::string(current_name(key))];
@@ -120,11 +130,16 @@ void Site::read_files() {
     return;
   }
   for (const char* name : kSiteFiles) {
-    // A broken link, or a file out of reach, is a problem. An absent file is none.
-    const auto status = std::filesystem::symlink_status(*folder_ / name, error);
-    if (status.type() != std::filesystem::file_type::not_found) {
-      read_file(*folder_ / name);
-    }
+    read_if_present(name);
+  }
+}
+
+// A broken link, or a file out of reach, is a problem. An absent file is none.
+void Site::read_if_present(std::string_view name) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(*folder_ / name, ignored);
+  if (status.type() != std::filesystem::file_type::not_found) {
+    read_file(*folder_ / name);
   }
 }
 

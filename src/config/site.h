@@ -54,6 +54,9 @@ class Site {
   // The XML files as they are now, under the same environment, and with what set() was given.
   [[nodiscard]] Site reload() const;
 
+  // A copy that has also read this file of the folder, if it is there, and has only its problems.
+  [[nodiscard]] Site with_file(std::string_view name) const;
+
   // Overrides the files, as -D does.
   void set(const std::string& key, std::string value);
 
@@ -118,6 +121,7 @@ class Site {
   Site() = default;
 
   void read_files();
+  void read_if_present(std::string_view name);
   void read_file(const std::filesystem::path& file);
   [[nodiscard]] const Setting* find(std::string_view key) const;
   std::optional<std::string> raw(std::string_view key);

@@ -148,6 +148,7 @@ class Cluster:
         self.ports = {name: free_port() for name in _ADDRESS_KEYS}
         self.core: dict[str, object] = {"hadoop.tmp.dir": self.dir / "tmp"}
         self.hdfs: dict[str, object] = {}
+        self.mapred: dict[str, object] = {}
         self.capacity: dict[str, object] = dict(ONE_QUEUE)
         self.yarn: dict[str, object] = {
             "yarn.resourcemanager.hostname": "127.0.0.1",
@@ -170,6 +171,7 @@ class Cluster:
         write_xml(conf / "core-site.xml", self.core)
         write_xml(conf / "hdfs-site.xml", self.hdfs)
         write_xml(conf / "yarn-site.xml", {**self.yarn, **(yarn or {})})
+        write_xml(conf / "mapred-site.xml", self.mapred)
         write_xml(conf / "capacity-scheduler.xml", self.capacity)
         shutil.copy(hadoop_home() / "etc/log4j.properties", conf)
         return conf
