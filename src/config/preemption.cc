@@ -39,11 +39,33 @@ void read_within_queues(Site& site, PreemptionPlan& plan) {
                                     plan.least_queue_use, Ratio::whole(100));
   plan.queue_share_per_round = site.ratio(tuning_key("intra-queue-preemption.max-allowable-limit"),
                                           plan.queue_share_per_round, Ratio::whole(100));
+  plan.is_conservative_within =
+      site.boolean(tuning_key("intra-queue-preemption.conservative-drf"), true);
   const std::string key = tuning_key("intra-queue-preemption.preemption-order-policy");
   const std::string order = site.text(key, "userlimit_first");
   plan.priority_first = to_lower(order) == "priority_first";
   if (!plan.priority_first && to_lower(order) != "userlimit_first") {
     site.reject(key, fmt::format("\"{}\" is neither userlimit_first nor priority_first", order));
+  }
+}
+
+std::string priority_key(std::string_view setting) {
+  return global_key(
+      fmt::format("ordering-policy.priority-utilization.underutilized-preemption.{}", setting));
+}
+
+void read_by_priority(Site& site, PreemptionPlan& plan) {
+  plan.by_priority = site.boolean(priority_key("enabled"), false);
+  plan.wait_before_priority_claim =
+      site.duration(priority_key("reserved-container-delay-ms"), plan.wait_before_priority_claim);
+}
+
+// What these turn on always holds. Off, they would only kill in vain, or leave a request starved.
+void read_what_always_holds(Site& site) {
+  for (const std::string& key :
+       {global_key("lazy-preemption-enabled"), priority_key("allow-move-reservation"),
+        tuning_key("additional_res_balance_based_on_reserved_containers")}) {
+    site.boolean(key, true);
   }
 }
 
@@ -61,12 +83,17 @@ PreemptionPlan read_preemption(Site& site) {
       read_fraction(site, "natural_termination_factor", plan.shortfall_per_round);
   plan.dead_band =
       site.ratio(tuning_key("max_ignored_over_capacity"), plan.dead_band, Ratio::whole(1000));
+  plan.prefers_reserved_nodes =
+      site.boolean(tuning_key("select_based_on_reserved_containers"), false);
+  plan.is_conservative = site.boolean(tuning_key("conservative-drf"), false);
 
   const std::string balance = tuning_key("preemption-to-balance-queue-after-satisfied.");
   plan.balances = site.boolean(balance + "enabled", false);
   plan.wait_before_balancing_kill =
       site.duration(balance + "max-wait-before-kill", plan.wait_before_balancing_kill);
   read_within_queues(site, plan);
+  read_by_priority(site, plan);
+  read_what_always_holds(site);
   return plan;
 }
 

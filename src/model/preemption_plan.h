@@ -27,6 +27,13 @@ struct PreemptionPlan {
   bool takes_masters = true;
   std::map<std::string, bool> takes_masters_in;
 
+  bool prefers_reserved_nodes = false;  // select_based_on_reserved_containers
+  bool is_conservative = false;         // conservative-drf
+
+  // From queues of a lower priority, even below their guarantees.
+  bool by_priority = false;
+  Duration wait_before_priority_claim = std::chrono::minutes(1);
+
   // Between queues that all have their guarantees.
   bool balances = false;
   Duration wait_before_balancing_kill = std::chrono::minutes(5);
@@ -34,6 +41,7 @@ struct PreemptionPlan {
   // Between the applications of one queue.
   bool within_queues = false;
   bool priority_first = false;                       // or else user limits come first
+  bool is_conservative_within = true;                // conservative-drf
   Ratio least_queue_use = Ratio::percent(50);        // of its guarantee
   Ratio queue_share_per_round = Ratio::percent(20);  // of its guarantee
 

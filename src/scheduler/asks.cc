@@ -179,6 +179,7 @@ void Scheduler::apply_row(AppRef ref, const AskRow& row, Instant now) {
   Ask& ask = asks_[changed];
   if (row.place == kAnywhere) {
     if (ask.wanted == 0) {
+      ask.unserved_since = now;
       ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
     }
     ask.wishes.any_node = row.relax_locality;

@@ -12,6 +12,7 @@ void Scheduler::grant(AskRef ref, NodeRef node, bool is_borrowed, Instant now, D
   application.named_places -= ask.wishes.size();
   const Match match = locator_.use_wishes(ref, ask, nodes_.all()[node].spec);
   application.named_places += ask.wishes.size();
+  ask.unserved_since = now;
   if (match.host) {
     ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
   }

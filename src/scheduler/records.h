@@ -101,6 +101,7 @@ struct Ask {
   bool is_for_master = false;
   ContainerRef grows;  // if it is for more room for a running container
   Wishes wishes;
+  Instant unserved_since;  // when it came to want something, or last had a grant
 
   // While it stands in line: in its own pool, and then in the lending pool if it may borrow.
   absl::InlinedVector<Search, 1> searches;

@@ -161,19 +161,19 @@ void Scheduler::settle(Instant now, Decisions& out) {
 
 // Once for all the nodes that came or went since the last decision.
 void Scheduler::adopt_totals() {
-  std::vector<bool> is_active(plan_->queues.size());
-  for (QueueIndex queue = 0; queue < plan_->queues.size(); ++queue) {
-    is_active[queue] = roster_.of(queue).applications > 0;
-  }
   for (PoolIndex index = 0; index < pools_.size(); ++index) {
     Pool& pool = touch(index);
     if (pool.ledger.total() != nodes_.zone(index).total()) {
       pool.ledger.set_total(nodes_.zone(index).total());
       pool.line.touch_all();
     }
-    if (plan_->flavour == Flavour::kFair && index == kDefaultPool) {
-      pool.ledger.set_active(is_active);
+  }
+  if (plan_->flavour == Flavour::kFair) {
+    std::vector<bool> is_active(plan_->queues.size());
+    for (QueueIndex queue = 0; queue < plan_->queues.size(); ++queue) {
+      is_active[queue] = roster_.of(queue).applications > 0;
     }
+    pools_[kDefaultPool].ledger.set_active(is_active);
   }
   if (totals_changed_ &&
       std::ranges::count(plan_->queues, Ordering::kDominant, &QueueSpec::ordering) > 0) {

@@ -83,6 +83,7 @@ struct Preemptions {
   std::vector<Preemption> marked;  // newly; under observe_only, those that would be
   std::vector<Preemption> due;     // the caller stops and disowns each before the next decision
   std::vector<AppRef> set_back;    // they lost grants that they had not collected, and ask again
+  std::vector<preemption::Claim> claims;  // the plan that all of this follows from, in its order
 };
 
 enum class Progress { kIdle, kMore };

@@ -79,7 +79,8 @@ bool Candidates::visit_list(List& list, QueueIndex queue, const Visitor& visitor
 bool Candidates::visit_donors(QueueIndex queue, Grounds grounds, const Visitor& visitor) {
   const QueueSpec& spec = scheduler_.plan().queues[queue];
   if (spec.is_leaf()) {
-    const bool can_give = grounds == Grounds::kWithinQueue || rules_.has_surplus(queue);
+    const bool can_give = grounds == Grounds::kWithinQueue || grounds == Grounds::kPriority ||
+                          rules_.has_surplus(queue);
     return can_give && visit_list(by_leaf_[queue], queue, visitor);
   }
   std::vector<std::pair<double, QueueIndex>> children;

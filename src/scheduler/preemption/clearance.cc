@@ -1,8 +1,16 @@
 #include "scheduler/preemption/clearance.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 namespace heddle::scheduler::preemption {
+namespace {
+
+// Finding a set that frees enough, and no more than its queues can spare, is a knapsack problem.
+constexpr int kTriesPerNode = 200;
+
+}  // namespace
 
 Clearance::Clearance(const Parts& parts, AskRef ref, Grounds grounds, bool respects_protection)
     : parts_(parts),
@@ -17,13 +25,14 @@ std::optional<Claim> Clearance::find() {
   NodeRef node;
   if (clear_limits()) {
     node = find_ready_node();
-    node = node ? node : clear_node();
+    node = node ? node : clear_reserved_node();
+    node = node ? node : clear_node([this](NodeRef any) { return would_take(any); });
   }
   std::optional<Claim> claim;
   // A shared user limit may have come down with the containers that were taken.
   if (node && is_within_limits()) {
     spare_the_needless(node);
-    claim = {.ask = ref_, .node = node, .victims = victims_};
+    claim = {.ask = ref_, .grounds = grounds_, .node = node, .victims = victims_};
   }
   put_back_after(0);
   return claim;
@@ -105,34 +114,91 @@ NodeRef Clearance::find_ready_node() const {
   return parts_.scheduler.nodes().zone(ask_.pool).ring().find(ShapeSet::of(*ask_.shape), will_do);
 }
 
+// The room that has gathered there need not be taken from anyone.
+NodeRef Clearance::clear_reserved_node() {
+  if (grounds_ != Grounds::kPriority && !ledger_.plan().preemption.prefers_reserved_nodes) {
+    return {};
+  }
+  absl::flat_hash_set<NodeRef> reserved;
+  for (const ReservationRef ref : ask_.reservations) {
+    const Reservation& reservation = parts_.scheduler.reservations()[ref];
+    if (reservation.kind == Reservation::Kind::kWaiting && would_take(reservation.node)) {
+      reserved.insert(reservation.node);
+    }
+  }
+  return reserved.empty() ? NodeRef()
+                          : clear_node([&](NodeRef node) { return reserved.contains(node); });
+}
+
 // Goes through the candidates in order, until those on some one node are enough.
-NodeRef Clearance::clear_node() {
-  const std::size_t kept = victims_.size();
-  absl::flat_hash_map<NodeRef, std::pair<std::vector<ContainerRef>, Resources>> by_node;
+NodeRef Clearance::clear_node(const std::function<bool(NodeRef)>& will_do) {
+  struct Offer {
+    std::vector<ContainerRef> containers;
+    Resources sum;
+    bool has_failed = false;
+  };
+  absl::flat_hash_map<NodeRef, Offer> offers;
+  std::vector<NodeRef> failed;
   NodeRef cleared;
   const QueueIndex source = grounds_ == Grounds::kWithinQueue ? application_.user.leaf : kRootQueue;
   parts_.candidates.visit(source, grounds_, [&](ContainerRef ref) {
     const Container& candidate = parts_.scheduler.containers()[ref];
-    if (!would_take(candidate.node) || !may_take(ref)) {
+    if (!will_do(candidate.node) || !may_take(ref)) {
       return --parts_.steps_left <= 0;
     }
-    auto& [there, sum] = by_node[candidate.node];
-    there.push_back(ref);
-    sum += candidate.size;
-    if (ledger_.measure().fits(ask_.size, parts_.draft.room(candidate.node) + sum)) {
-      // Each may be taken by itself, but perhaps not all together.
-      for (const ContainerRef victim : there) {
-        if (may_take(victim)) {
-          take(victim);
-        }
+    Offer& offer = offers[candidate.node];
+    offer.containers.push_back(ref);
+    offer.sum += candidate.size;
+    if (ledger_.measure().fits(ask_.size, parts_.draft.room(candidate.node) + offer.sum)) {
+      if (take_in_order(offer.containers, candidate.node)) {
+        cleared = candidate.node;
+      } else if (!std::exchange(offer.has_failed, true)) {
+        failed.push_back(candidate.node);
       }
-      parts_.steps_left -= std::ssize(there);
-      cleared = has_room_on(candidate.node) ? candidate.node : NodeRef();
-      put_back_after(cleared ? victims_.size() : kept);
     }
     return cleared || --parts_.steps_left <= 0;
   });
+  for (auto node = failed.begin(); node != failed.end() && !cleared; ++node) {
+    int tries_left = kTriesPerNode;
+    cleared = take_some_set(offers[*node].containers, *node, tries_left) ? *node : NodeRef();
+  }
   return cleared;
+}
+
+// Each may be taken by itself, but perhaps not all together.
+bool Clearance::take_in_order(const std::vector<ContainerRef>& there, NodeRef node) {
+  const std::size_t kept = victims_.size();
+  for (const ContainerRef victim : there) {
+    if (may_take(victim)) {
+      take(victim);
+    }
+  }
+  parts_.steps_left -= std::ssize(there);
+  const bool is_enough = has_room_on(node);
+  put_back_after(is_enough ? victims_.size() : kept);
+  return is_enough;
+}
+
+// A small container that comes first may use up the surplus that a larger one needs.
+bool Clearance::take_some_set(std::span<const ContainerRef> there, NodeRef node, int& tries_left) {
+  std::set<std::tuple<AppRef, decltype(Resources::amounts), bool>> tried;
+  for (std::size_t index = 0; index < there.size() && tries_left > 0; ++index) {
+    const Container& candidate = parts_.scheduler.containers()[there[index]];
+    if (--parts_.steps_left <= 0) {
+      return false;
+    }
+    const bool is_new_kind =
+        tried.emplace(candidate.application, candidate.size.amounts, candidate.is_borrowed).second;
+    if (is_new_kind && may_take(there[index])) {
+      --tries_left;
+      take(there[index]);
+      if (has_room_on(node) || take_some_set(there.subspan(index + 1), node, tries_left)) {
+        return true;
+      }
+      put_back_after(victims_.size() - 1);
+    }
+  }
+  return false;
 }
 
 // A large victim may have made smaller ones before it needless.

@@ -3,7 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "scheduler/preemption/candidates.h"
@@ -38,7 +40,10 @@ class Clearance {
   bool take_until(QueueIndex queue, auto is_wanted, auto is_enough);
   bool clear_limits();
   [[nodiscard]] NodeRef find_ready_node() const;
-  NodeRef clear_node();
+  NodeRef clear_reserved_node();
+  NodeRef clear_node(const std::function<bool(NodeRef)>& will_do);
+  bool take_in_order(const std::vector<ContainerRef>& there, NodeRef node);
+  bool take_some_set(std::span<const ContainerRef> there, NodeRef node, int& tries_left);
   void spare_the_needless(NodeRef node);
 
   Parts parts_;

@@ -21,12 +21,16 @@ std::optional<Preemptions> Scheduler::preempt(Instant now) {
   if (now < preemption_.next_round || !has_preemption_work()) {
     return std::nullopt;
   }
-  preemption::Memory next{.next_round = now + plan_->preemption.interval};
-  std::vector<preemption::Claim> claims;
+  preemption::Memory next{.next_round = now + plan_->preemption.interval,
+                          .only_observed = plan_->preemption.observe_only};
+  if (preemption_.only_observed && !next.only_observed) {
+    preemption_.marks.clear();
+  }
+  Preemptions out;
   for (PoolIndex pool = 0; pool < pools_.size() && plan_->preemption.enabled; ++pool) {
     if (pools_[pool].ledger.account(kRootQueue).usage.pending_containers > 0) {
       std::ranges::move(plan_round(*this, pool, preemption_, now, next),
-                        std::back_inserter(claims));
+                        std::back_inserter(out.claims));
     }
   }
   const preemption::Memory last = std::exchange(preemption_, std::move(next));
@@ -35,8 +39,7 @@ std::optional<Preemptions> Scheduler::preempt(Instant now) {
       unreserve(ref);
     }
   }
-  Preemptions out;
-  for (const preemption::Claim& claim : claims) {
+  for (const preemption::Claim& claim : out.claims) {
     mark_victims(claim, last.marks, now, out);
     if (!plan_->preemption.observe_only) {
       enforce(claim, now, out);
@@ -90,7 +93,7 @@ std::vector<ContainerRef> Scheduler::marked(AppRef application) const {
        mark != marks.end() && mark->first.first == application; ++mark) {
     const ContainerRef ref = mark->first.second;
     if (containers_.contains(ref) && containers_[ref].application && !containers_[ref].ask &&
-        !plan_->preemption.observe_only) {
+        !preemption_.only_observed) {
       result.push_back(ref);
     }
   }

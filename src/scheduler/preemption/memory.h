@@ -16,9 +16,18 @@
 
 namespace heddle::scheduler::preemption {
 
+// On what grounds an ask claims room.
+enum class Grounds {
+  kGuarantee,    // its queue has less than it is owed
+  kPriority,     // the same, it has waited long, and its queue outranks another
+  kBalance,      // its queue is less far over its guarantee than another
+  kWithinQueue,  // it has a better right than another application of its queue
+};
+
 // One container's worth of room for an ask, and the containers that must go for it.
 struct Claim {
   AskRef ask;
+  Grounds grounds = Grounds::kGuarantee;
   NodeRef node;
   std::vector<ContainerRef> victims;  // none if those that are being stopped leave enough
   bool is_due = false;                // its victims go now
@@ -37,7 +46,7 @@ struct Starvation {
   std::optional<Instant> under_fair_share;
 };
 
-using Starvations = std::map<std::string, Starvation>;
+using Starvations = std::map<std::pair<PoolIndex, std::string>, Starvation>;
 
 // All that one round hands to the next. Everything else is planned anew each time, so a kill whose
 // reason has gone is never carried out.
@@ -46,6 +55,7 @@ struct Memory {
   Notes notes;
   Starvations starvations;
   Instant next_round;
+  bool only_observed = false;  // then no master has heard of the marks
 };
 
 }  // namespace heddle::scheduler::preemption

@@ -43,8 +43,8 @@ class Round {
     for (Claimant& claimant : claimants) {
       claim_for(claimant, Grounds::kGuarantee);
     }
-    // A queue that is getting room from others need not take it from its own.
-    for (const Grounds grounds : {Grounds::kBalance, Grounds::kWithinQueue}) {
+    // A queue that is getting room on better grounds needs no others.
+    for (const Grounds grounds : {Grounds::kPriority, Grounds::kBalance, Grounds::kWithinQueue}) {
       for (Claimant& claimant : claimants) {
         if (!claimant.has_claimed) {
           claim_for(claimant, grounds);
@@ -66,6 +66,7 @@ class Round {
     switch (grounds) {
       case Grounds::kGuarantee:
         return pace * std::min(pending, ledger_.share(claimant.owed) - used);
+      case Grounds::kPriority: return settings_.by_priority ? pending : 0;
       case Grounds::kBalance: return settings_.balances ? pace * pending : 0;
       case Grounds::kWithinQueue:
         return settings_.within_queues && used >= guarantee * settings_.least_queue_use.to_double()
@@ -81,16 +82,20 @@ class Round {
     const std::int64_t for_others = steps_left_ / 2;
     steps_left_ -= for_others;
     Resources claimed;
-    // Between queues, what fails for one ask without special wishes fails for all of its size.
+    // What fails for one ask without special wishes fails for all such of its size.
     std::set<std::pair<decltype(Resources::amounts), MemberRef>> failed;
     for (const AskRef ref : claimant.asks) {
       const Ask& ask = scheduler_.asks()[ref];
       const Application& application = scheduler_.applications()[ask.application];
       const std::pair kind(ask.size.amounts, application.user.member);
+      const bool is_plain = ask.wishes.any_node && application.blacklist.empty();
+      if (is_plain && failed.contains(kind)) {
+        continue;
+      }
       while (ledger_.share(claimed) < allowed && has_allowance() && unmet(ref) > 0 &&
-             !failed.contains(kind)) {
+             (grounds != Grounds::kPriority || may_use_priority(ask))) {
         if (!claim_one(claimant, ref, grounds)) {
-          if (ask.wishes.any_node && application.blacklist.empty()) {
+          if (is_plain) {
             failed.insert(kind);
           }
           break;
@@ -100,6 +105,17 @@ class Round {
       }
     }
     steps_left_ = std::max(steps_left_, 0L) + for_others;
+  }
+
+  // Unlike a claim to the guarantee, the container may take its queue past it.
+  [[nodiscard]] bool may_use_priority(const Ask& ask) const {
+    return !ask.grows && now_ >= ask.unserved_since + settings_.wait_before_priority_claim &&
+           ledger_.share(draft_.used(leaf_of(ask))) <
+               ledger_.share(ledger_.account(leaf_of(ask)).fair_share);
+  }
+
+  [[nodiscard]] QueueIndex leaf_of(const Ask& ask) const {
+    return scheduler_.applications()[ask.application].user.leaf;
   }
 
   [[nodiscard]] bool has_allowance() const {
@@ -135,7 +151,8 @@ class Round {
     // If the room is there now, the ask waits for something that preemption does not change. And
     // room that is coming free anyway is kept only for a queue that is owed it.
     const bool is_free_now = scheduler_.nodes().all()[claim->node].fits.contains(*ask.shape);
-    if (claim->victims.empty() && (is_free_now || grounds != Grounds::kGuarantee)) {
+    const bool is_owed = grounds == Grounds::kGuarantee || grounds == Grounds::kPriority;
+    if (claim->victims.empty() && (is_free_now || !is_owed)) {
       return false;
     }
     for (const ContainerRef victim : claim->victims) {
@@ -274,11 +291,11 @@ std::vector<Claim> plan_round(const Scheduler& scheduler, PoolIndex pool, const 
   if (plan.flavour == Flavour::kFair) {
     for (Claimant& claimant : claimants) {
       const QueueSpec& leaf = plan.queues[claimant.leaf];
-      const auto before = last.starvations.find(leaf.path);
+      const auto before = last.starvations.find({pool, leaf.path});
       claimant.owed =
           owed_when_starved(leaf, ledger, claimant.leaf,
                             before == last.starvations.end() ? Starvation() : before->second, now,
-                            next.starvations[leaf.path]);
+                            next.starvations[{pool, leaf.path}]);
     }
   }
   // Gathering the candidates takes time, so it is worth seeing first whether anyone has a claim.

@@ -40,7 +40,37 @@ bool Rules::may_take(const Container& victim, const Ask& ask, Grounds grounds) c
   if (grounds == Grounds::kWithinQueue) {
     return may_take_within(victim, ask);
   }
+  if (grounds == Grounds::kPriority) {
+    return !victim.is_master && outranks(scheduler_.applications()[ask.application].user.leaf,
+                                         scheduler_.applications()[victim.application].user.leaf);
+  }
   return victim.is_borrowed || may_take_across(victim, ask, grounds);
+}
+
+// Priorities are compared where the two paths part.
+bool Rules::outranks(QueueIndex claimant, QueueIndex donor) const {
+  const QueuePlan& plan = scheduler_.plan();
+  for (const QueueIndex ours : plan.lineage(claimant)) {
+    const std::optional<QueueIndex>& fork = plan.queues[ours].parent;
+    for (const QueueIndex theirs : plan.lineage(donor)) {
+      if (ours != theirs && plan.queues[theirs].parent == fork) {
+        return plan.queues[*fork].ordering == Ordering::kPriority &&
+               plan.queues[ours].priority > plan.queues[theirs].priority;
+      }
+    }
+  }
+  return false;
+}
+
+// What conservative-drf asks: not only in the dominant resource, but in all that the victim holds.
+bool Rules::exceeds_in_each(const Resources& held, const Resources& limit,
+                            const Container& victim) const {
+  for (std::size_t type = 0; type < scheduler_.measure().counted_types(); ++type) {
+    if (victim.size[type] > 0 && held[type] <= limit[type]) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // A master's end takes all of its application with it, so it must be the last that is left.
@@ -57,6 +87,10 @@ bool Rules::may_take_across(const Container& victim, const Ask& ask, Grounds gro
   const QueueIndex donor = scheduler_.applications()[victim.application].user.leaf;
   const QueueIndex claimant = scheduler_.applications()[ask.application].user.leaf;
   if (donor == claimant || !has_surplus(donor)) {
+    return false;
+  }
+  if (plan.preemption.is_conservative &&
+      !exceeds_in_each(draft_.kept(donor), ledger_.account(donor).fair_share, victim)) {
     return false;
   }
   // Each queue that loses by it keeps its share. Those above both lose nothing.
@@ -101,8 +135,10 @@ bool Rules::may_take_within(const Container& victim, const Ask& ask) const {
     return holder.spec.priority < claimant.spec.priority;
   }
   const std::optional<Resources> limit = draft_.user_limit(holder.user);
+  const Resources held = draft_.used(holder.user.member);
   return limit && !is_over_user_limit(claimant.user, ask.size) &&
-         ledger_.share(draft_.used(holder.user.member) - victim.size) >= ledger_.share(*limit);
+         ledger_.share(held - victim.size) >= ledger_.share(*limit) &&
+         (!plan.preemption.is_conservative_within || exceeds_in_each(held, *limit, victim));
 }
 
 }  // namespace heddle::scheduler::preemption

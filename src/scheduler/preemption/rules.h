@@ -1,15 +1,9 @@
 #pragma once
 
 #include "scheduler/preemption/draft.h"
+#include "scheduler/preemption/memory.h"
 
 namespace heddle::scheduler::preemption {
-
-// On what grounds an ask claims room.
-enum class Grounds {
-  kGuarantee,    // its queue has less than it is owed
-  kBalance,      // its queue is less far over its guarantee than another
-  kWithinQueue,  // it has a better right than another application of its queue
-};
 
 // Which containers may be taken for which asks, in the draft as it stands. Each rule leaves the
 // victim with no grounds to claim the room back, so preemption comes to rest.
@@ -31,6 +25,9 @@ class Rules {
   [[nodiscard]] bool is_over_user_limit(const Membership& user, const Resources& more) const;
 
  private:
+  [[nodiscard]] bool outranks(QueueIndex claimant, QueueIndex donor) const;
+  [[nodiscard]] bool exceeds_in_each(const Resources& held, const Resources& limit,
+                                     const Container& victim) const;
   [[nodiscard]] bool may_take_master(const Container& master, const Ask& ask) const;
   [[nodiscard]] bool may_take_across(const Container& victim, const Ask& ask,
                                      Grounds grounds) const;

@@ -1,5 +1,6 @@
 #include "config/queue_settings.h"
 
+#include "config/preemption.h"
 #include "config/sites.h"
 
 namespace heddle::config {
@@ -122,6 +123,29 @@ TEST(QueueSettings, PreemptionNeedsTheMonitorAndItsPolicy) {
   EXPECT_TRUE(heir.is_protected.value && heir.is_protected_within);
   EXPECT_EQ(heir.is_protected.origin.key, global_key("root.a.disable_preemption"));
   EXPECT_FALSE(queue_of(protection, "y").preemption.is_protected.value);
+}
+
+TEST(QueueSettings, EveryTuningKeyOfPreemptionIsRead) {
+  const std::string tuning = "yarn.resourcemanager.monitor.capacity.preemption.";
+  const std::string priority =
+      global_key("ordering-policy.priority-utilization.underutilized-preemption.");
+  Site site = Site::of({{tuning + "select_based_on_reserved_containers", "true"},
+                        {tuning + "additional_res_balance_based_on_reserved_containers", "true"},
+                        {tuning + "conservative-drf", "true"},
+                        {tuning + "intra-queue-preemption.conservative-drf", "false"},
+                        {global_key("lazy-preemption-enabled"), "true"},
+                        {priority + "enabled", "true"},
+                        {priority + "reserved-container-delay-ms", "1500"},
+                        {priority + "allow-move-reservation", "true"}});
+  const PreemptionPlan expected{.prefers_reserved_nodes = true,
+                                .is_conservative = true,
+                                .by_priority = true,
+                                .wait_before_priority_claim = Duration(1500),
+                                .is_conservative_within = false};
+  EXPECT_EQ(read_preemption(site), expected);
+  EXPECT_TRUE(site.unread().empty() && site.verdict());
+  Site empty = Site::of({});
+  EXPECT_EQ(read_preemption(empty), PreemptionPlan());
 }
 
 TEST(QueueSettings, TemplatesAreReadFromTheFirstPrefixThatHasTheKey) {

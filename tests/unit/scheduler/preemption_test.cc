@@ -233,6 +233,215 @@ TEST(Preemption, BringsAUserBackToTheLimitWithinAQueue) {
   EXPECT_EQ(bench.held(first) + bench.held(second), 20);
 }
 
+// What lazy-preemption-enabled asks for.
+TEST(Preemption, KillsOnlyAtTheMomentThatARequestCanUseTheRoom) {
+  Bench bench(preempting());
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  const AppRef owed = bench.run("b", 2);
+  ASSERT_THAT(bench.scheduler.marked(hog), SizeIs(2));
+  const std::vector<std::string> only_host{"h0"};
+  ASSERT_TRUE(bench.scheduler.update_blacklist(owed, only_host, {}));
+  bench.pass_seconds(10);
+  EXPECT_EQ(bench.held(hog), 8);
+
+  ASSERT_TRUE(bench.scheduler.update_blacklist(owed, {}, only_host));
+  for (int second = 0; second < 3; ++second) {
+    bench.pass_seconds(1);
+    EXPECT_EQ(bench.held(owed), std::ssize(bench.preempted[hog]));
+  }
+  EXPECT_EQ(bench.held(owed), 2);
+}
+
+// Two nodes of 8 GB. Queue b has reserved the first, where 3 GB are free, for 4 GB. The youngest
+// containers are on the second, which is full. Preemption is off so far.
+struct Reserved : Bench {
+  explicit Reserved(PlanBuilder plan) : Bench(without_preemption(std::move(plan))) {
+    add_nodes(1, 8);
+    old = run("a", 8);
+    add_nodes(1, 8);
+    young = run("a", 8);
+    large = run("b", 1, 4);
+    ask(young, 5, 1);
+    finish(old, 3);
+    EXPECT_EQ(reserved(large), 1);
+  }
+
+  static PlanBuilder without_preemption(PlanBuilder plan) {
+    plan.plan.preemption.enabled = false;
+    return plan;
+  }
+
+  AppRef old;
+  AppRef young;
+  AppRef large;
+};
+
+// What additional_res_balance_based_on_reserved_containers asks for.
+TEST(Preemption, AReservationIsNotCountedAsIfItWereMet) {
+  PlanBuilder plan = preempting(75);  // the reservation is all of b's guarantee
+  plan.plan.preemption.dead_band = {};
+  Reserved bench(plan);
+  bench.replan(plan);
+  bench.pass_seconds(3);
+  EXPECT_EQ(bench.held(bench.large), 1);
+}
+
+TEST(Preemption, ChoosesVictimsOnTheReservedNodeIfToldTo) {
+  for (const bool prefers : {false, true}) {
+    PlanBuilder plan = preempting();
+    plan.plan.preemption.prefers_reserved_nodes = prefers;
+    Reserved bench(plan);
+    bench.replan(plan);
+    bench.pass_seconds(3);
+    EXPECT_THAT(bench.hosts_of(bench.large), testing::ElementsAre(prefers ? "h0" : "h1"));
+    EXPECT_THAT(bench.preempted[bench.old], SizeIs(prefers ? 1 : 0));
+    EXPECT_THAT(bench.preempted[bench.young], SizeIs(prefers ? 0 : 4));
+  }
+}
+
+// Queue b outranks a, and may use that after ten seconds.
+PlanBuilder by_priority(std::int64_t share_of_a) {
+  PlanBuilder plan = preempting(share_of_a);
+  plan["root"].ordering = Ordering::kPriority;
+  plan["b"].priority = 1;
+  plan.plan.preemption.by_priority = true;
+  plan.plan.preemption.wait_before_priority_claim = 10s;
+  return plan;
+}
+
+// Queue a has just its guarantee, but on all nodes, so that b's container fits on none.
+std::pair<AppRef, AppRef> fragment(Bench& bench) {
+  bench.add_nodes(2, 8);
+  const AppRef low = bench.run("a", 8);
+  return {low, bench.run("b", 2, 6)};
+}
+
+TEST(Preemption, AQueueOfHigherPriorityTakesFromOneThatIsWithinItsGuarantee) {
+  Bench bench(by_priority(50));
+  const auto [low, high] = fragment(bench);
+  bench.pass_seconds(9);
+  EXPECT_THAT(bench.scheduler.marked(low), IsEmpty());
+  bench.pass_seconds(1);
+  EXPECT_THAT(bench.scheduler.marked(low), SizeIs(4));
+  bench.pass_seconds(1);
+  EXPECT_EQ(bench.held(high), 2);
+
+  // Its second container took it past its guarantee, and that is where it stops.
+  bench.ask(high, 1, 4);
+  bench.ask(low, 4, 1);
+  bench.pass_seconds(60);
+  EXPECT_EQ(bench.held(high), 2);
+  EXPECT_THAT(bench.preempted[low], SizeIs(4));
+}
+
+TEST(Preemption, PriorityNeedsTheSwitchThePolicyAHigherRankAndAnUnprotectedQueue) {
+  std::vector plans(4, by_priority(50));
+  plans[0].plan.preemption.by_priority = false;
+  plans[1]["root"].ordering = Ordering::kDefault;
+  plans[2]["a"].priority = 1;
+  plans[3]["a"].preemption.is_protected.value = true;
+  for (const PlanBuilder& plan : plans) {
+    Bench bench(plan);
+    const auto [low, high] = fragment(bench);
+    bench.pass_seconds(20);
+    EXPECT_EQ(bench.held(low), 8);
+    EXPECT_EQ(bench.held(high), 0);
+  }
+}
+
+// What allow-move-reservation asks for.
+TEST(Preemption, PriorityLeavesAReservedNodeThatCannotBeCleared) {
+  PlanBuilder plan = by_priority(50);
+  PlanBuilder::set_shares(plan["b"].unlabelled, 20, 100);
+  plan.add("root", "peer", 30).priority = 1;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  const AppRef peer = bench.run("peer", 8);
+  bench.add_nodes(1, 8);
+  const AppRef low = bench.run("a", 8);
+  const AppRef high = bench.run("b", 1, 6);
+  bench.ask(low, 1, 1);
+  bench.finish(peer, 4);
+  ASSERT_EQ(bench.scheduler.nodes().all()[bench.nodes[0]].reservations.size(), 1);
+  bench.pass_seconds(12);
+  EXPECT_THAT(bench.hosts_of(high), testing::ElementsAre("h1"));
+}
+
+TEST(Preemption, ConservativeDrfSparesAQueueThatIsOverInOneResourceOnly) {
+  for (const bool is_conservative : {false, true}) {
+    PlanBuilder plan = preempting();
+    plan.plan.calculator = Calculator::kDominant;
+    plan.plan.preemption.is_conservative = is_conservative;
+    Bench bench(plan);
+    bench.add_nodes(1, 16, 12);
+    bench.run("a", 8, 2);  // twice its memory, and two vcores more than its six
+    const AppRef owed = bench.run("b", 4, 2);
+    bench.pass_seconds(10);
+    EXPECT_EQ(bench.held(owed), is_conservative ? 2 : 4);
+  }
+}
+
+TEST(Preemption, ConservativeDrfSparesAUserWhoIsOverInOneResourceOnly) {
+  for (const bool is_conservative : {false, true}) {
+    PlanBuilder plan = preempting(100);
+    plan["a"].minimum_user_share.value = Ratio::percent(50);
+    plan.plan.calculator = Calculator::kDominant;
+    plan.plan.preemption.within_queues = true;
+    plan.plan.preemption.is_conservative_within = is_conservative;
+    Bench bench(plan);
+    bench.add_nodes(1, 20, 100);
+    bench.run("a", 100, 1, "ann");
+    const AppRef second = bench.run("a", 100, 1, "bob");
+    bench.pass_seconds(30);
+    EXPECT_EQ(bench.held(second), is_conservative ? 0 : 9);
+  }
+}
+
+TEST(Preemption, WarnsAnewWhenItStopsOnlyObserving) {
+  PlanBuilder plan = preempting();
+  plan.plan.preemption.wait_before_kill = 5s;
+  plan.plan.preemption.observe_only = true;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  bench.run("b", 2);
+  bench.pass_seconds(10);
+  plan.plan.preemption.observe_only = false;
+  bench.replan(plan);
+  bench.pass_seconds(5);
+  EXPECT_THAT(bench.scheduler.marked(hog), SizeIs(2));
+  bench.pass_seconds(1);
+  EXPECT_THAT(bench.preempted[hog], SizeIs(2));
+}
+
+TEST(Preemption, ARequestThatWaitsForLocalityDoesNotHideAStrictOneOfItsSize) {
+  PlanBuilder plan = preempting(25);
+  plan.plan.locality_delay.heartbeat_interval = 60s;
+  Bench bench(plan);
+  bench.add_nodes(1, 8);
+  const AppRef hog = bench.run("a", 8);
+  bench.add_nodes(1, 8);
+  const Resources size = Resources::of(1024, 1);
+  bench.send(bench.submit("b"), {{{1}, "*", size, 1, true, ""},
+                                 {{1}, "h9", size, 1, true, ""},
+                                 {{2}, "*", size, 1, false, ""},
+                                 {{2}, "h0", size, 1, true, ""}});
+  bench.pass_seconds(5);
+  EXPECT_THAT(bench.preempted[hog], SizeIs(1));
+}
+
+TEST(Preemption, PassesOverAYoungerContainerThatWouldUseUpTheSurplusInVain) {
+  Bench bench(preempting(75));
+  bench.add_nodes(1, 16);
+  bench.run("a", 1, 5);
+  bench.run("a", 2, 4);
+  bench.run("a", 1, 3);
+  const AppRef owed = bench.run("b", 1, 4);
+  bench.pass_seconds(5);
+  EXPECT_EQ(bench.held(owed), 1);
+}
+
 TEST(Preemption, AFairQueueWaitsOutItsTimeout) {
   PlanBuilder plan = preempting(0);
   plan.plan.flavour = Flavour::kFair;
