@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "scheduler/random_events.h"
-#include "scheduler/reference_rules.h"
+#include "scheduler/reference_preemption.h"
 
 namespace heddle::scheduler {
 namespace {
@@ -19,6 +19,8 @@ struct Coverage {
   int borrowed = 0;
   int honoured = 0;  // reservations
   int preempted = 0;
+  int refused = 0;                            // applications
+  std::map<preemption::Grounds, int> claims;  // those that were carried out, and had victims
 };
 
 class CheckedRun {
@@ -38,8 +40,11 @@ class CheckedRun {
     for (int round = 0; round < 100 && quiet_rounds < 6; ++round) {
       const int before = coverage_.preempted;
       ASSERT_NO_FATAL_FAILURE(pass(kReviewInterval));
-      quiet_rounds = coverage_.preempted == before ? quiet_rounds + 1 : 0;
+      const bool is_quiet = coverage_.preempted == before &&
+                            (clocks_.warned.empty() || model_.plan->preemption.observe_only);
+      quiet_rounds = is_quiet ? quiet_rounds + 1 : 0;
     }
+    coverage_.refused += events_.refused;
     ASSERT_EQ(quiet_rounds, 6) << "preemption does not settle";
   }
 
@@ -50,6 +55,7 @@ class CheckedRun {
     ASSERT_NO_FATAL_FAILURE(preempt());
     ASSERT_THAT(scheduler_.audit(), testing::IsEmpty());
     check_explanations();
+    check_allowances();
   }
 
   [[nodiscard]] std::vector<ReferenceRules> partitions() const {
@@ -127,7 +133,7 @@ class CheckedRun {
     ASSERT_TRUE(rules.is_under_maximums(entry) && rules.would_take(entry, made.node));
     ASSERT_FALSE(rules.is_over_limit(model_.apps[made.application]));
     ASSERT_THAT(rules.best_nodes(entry, events_.now), testing::IsEmpty()) << "it could just start";
-    ASSERT_TRUE(scheduler_.measure().fits(made.size, model_.nodes[made.node].size));
+    ASSERT_TRUE(rules.fits(made.size, model_.nodes[made.node].size));
     std::size_t in_partition = 0;
     for (const auto& [ref, other] : model_.reservations) {
       ASSERT_NE(other.node, made.node);
@@ -142,8 +148,7 @@ class CheckedRun {
     const ReferenceRules::Entry entry{granted.application, granted.key, granted.size};
     const ReferenceRules rules =
         granted.is_borrowed ? ReferenceRules(model_, std::nullopt) : rules_at(granted.node);
-    ASSERT_TRUE(scheduler_.measure().fits(granted.size, rules.free_on(granted.node)))
-        << "a node is overfilled";
+    ASSERT_TRUE(rules.fits(granted.size, rules.free_on(granted.node))) << "a node is overfilled";
     ASSERT_TRUE(rules.is_under_maximums(entry)) << "a maximum is crossed";
     ASSERT_TRUE(rules.would_take(entry, granted.node));
 
@@ -174,8 +179,17 @@ class CheckedRun {
     const std::vector<ReservationRef> before = scheduler_.reservations().handles();
     const std::optional<Preemptions> round = scheduler_.preempt(events_.now);
     if (!round) {
+      const auto has_demand = [](const ReferenceRules& rules) {
+        return rules.usage(kRootQueue).pending != Resources();
+      };
+      ASSERT_FALSE(model_.plan->preemption.enabled && events_.now >= next_round_ &&
+                   std::ranges::any_of(partitions(), has_demand))
+          << "a round is left out";
       return;
     }
+    ASSERT_GE(events_.now, next_round_);
+    next_round_ = events_.now + model_.plan->preemption.interval;
+    ASSERT_NO_FATAL_FAILURE(check_round(*round));
     const PreemptionPlan& plan = model_.plan->preemption;
     ASSERT_TRUE((plan.enabled && !plan.observe_only) ||
                 (round->due.empty() && round->set_back.empty()));
@@ -201,34 +215,97 @@ class CheckedRun {
     decide(false);
   }
 
+  void check_round(const Preemptions& round) {
+    const PreemptionPlan& plan = model_.plan->preemption;
+    // What was only observed has warned nobody.
+    if (std::exchange(was_observing_, plan.observe_only) && !plan.observe_only) {
+      clocks_.warned.clear();
+    }
+    ReferenceRound::Clocks next;
+    if (plan.enabled) {
+      ASSERT_NO_FATAL_FAILURE(check_claims(round, "", next));
+      for (const auto& [label, is_exclusive] : model_.is_exclusive) {
+        ASSERT_NO_FATAL_FAILURE(check_claims(round, label, next));
+      }
+    }
+    std::set<ContainerRef> doomed;
+    for (const preemption::Claim& claim : round.claims) {
+      const bool goes_now = claim.is_due && !plan.observe_only;
+      coverage_.claims[claim.grounds] += goes_now && !claim.victims.empty() ? 1 : 0;
+      for (const ContainerRef victim : claim.victims) {
+        if (goes_now) {
+          doomed.insert(victim);
+        } else {
+          next.warned[victim] = clocks_.warned.try_emplace(victim, events_.now).first->second;
+        }
+      }
+    }
+    clocks_ = next;
+    check_effects(round, doomed);
+  }
+
+  void check_claims(const Preemptions& round, const std::string& label,
+                    ReferenceRound::Clocks& next) {
+    ReferenceRound judge(model_, label, clocks_, events_.now, next);
+    for (const preemption::Claim& claim : round.claims) {
+      const Ask& ask = scheduler_.asks()[claim.ask];
+      if (model_.nodes.at(claim.node).label == label) {
+        const ReferenceRules::Entry entry{ask.application, ask.key, ask.size};
+        ASSERT_EQ(judge.follow({entry, claim.grounds, claim.node, claim.victims, claim.is_due}), "")
+            << "grounds " << std::to_underlying(claim.grounds);
+      }
+    }
+    ASSERT_EQ(judge.find_missed_claim(), "");
+  }
+
+  // Just the claims' victims are warned, or ended.
+  void check_effects(const Preemptions& round, const std::set<ContainerRef>& doomed) {
+    std::set<ContainerRef> ended;
+    for (const Preemption& due : round.due) {
+      ended.insert(due.container);
+    }
+    for (const auto& [ref, grant] : model_.grants) {
+      if (!scheduler_.containers().contains(ref)) {
+        ASSERT_FALSE(grant.collected) << "a running container went without a word";
+        ended.insert(ref);
+      }
+      const bool is_warned = clocks_.warned.contains(ref) && grant.collected && !was_observing_;
+      ASSERT_TRUE(!grant.application ||
+                  std::ranges::count(scheduler_.marked(grant.application), ref) == is_warned);
+    }
+    ASSERT_EQ(ended, doomed);
+    coverage_.preempted += static_cast<int>(ended.size());
+  }
+
   void end_victims(const Preemptions& round) {
-    std::vector<ReferenceModel::Grant> victims;
     for (const auto& [ref, grant] : std::map(model_.grants)) {
       if (!scheduler_.containers().contains(ref)) {
-        ASSERT_FALSE(grant.collected) << "a running container went without a warning";
-        victims.push_back(grant);
         model_.lose(ref, events_.now);
       }
     }
     for (const Preemption& due : round.due) {
-      victims.push_back(lost_.emplace_back(model_.grants.at(due.container)));
-    }
-    const bool took_borrowed = std::ranges::any_of(victims, &ReferenceModel::Grant::is_borrowed);
-    for (const Preemption& due : round.due) {
+      lost_.push_back(model_.grants.at(due.container));
       events_.release(due.container);
-    }
-    for (const ReferenceModel::Grant& victim : victims) {
-      const QueueIndex leaf = *scheduler_.queue_names().find(model_.apps[victim.application].queue);
-      ASSERT_FALSE(model_.plan->queues[leaf].preemption.is_protected.value);
-      ASSERT_TRUE(took_borrowed || model_.plan->preemption.within_queues ||
-                  rules_at(victim.node).has_its_share(leaf))
-          << "a queue was pushed under its guarantee";
-      ++coverage_.preempted;
     }
     // A claim may count on containers that were being stopped already.
     for (const auto& [ref, grant] : std::map(model_.grants)) {
       if (!grant.application) {
         events_.release(ref);
+      }
+    }
+  }
+
+  void check_allowances() {
+    for (const Pool& pool : scheduler_.pools()) {
+      if (!pool.is_defined) {
+        continue;
+      }
+      const ReferenceRules rules(model_, pool.label);
+      for (QueueIndex queue = 0; queue < model_.plan->queues.size(); ++queue) {
+        const Account& account = pool.ledger.account(queue);
+        ASSERT_EQ(account.limits.guarantee.amounts, rules.allowance(queue).guarantee.amounts);
+        ASSERT_EQ(account.limits.maximum.amounts, rules.allowance(queue).maximum.amounts);
+        ASSERT_EQ(account.fair_share.amounts, rules.fair_share(queue).amounts);
       }
     }
   }
@@ -248,6 +325,9 @@ class CheckedRun {
   ReferenceModel& model_ = events_.model;
   Coverage& coverage_;
   std::vector<ReferenceModel::Grant> lost_;
+  ReferenceRound::Clocks clocks_;
+  Instant next_round_;
+  bool was_observing_ = false;
 };
 
 TEST(SchedulerProperties, DecidesAsTheReferenceModelDoes) {
@@ -265,7 +345,11 @@ TEST(SchedulerProperties, DecidesAsTheReferenceModelDoes) {
   EXPECT_GT(coverage.grants, 1000);
   EXPECT_GT(coverage.borrowed, 10);
   EXPECT_GT(coverage.honoured, 10);
-  EXPECT_GT(coverage.preempted, 10);
+  EXPECT_GT(coverage.refused, 10);
+  using enum preemption::Grounds;
+  for (const preemption::Grounds grounds : {kGuarantee, kPriority, kBalance, kWithinQueue}) {
+    EXPECT_GT(coverage.claims[grounds], 0) << std::to_underlying(grounds);
+  }
 }
 
 }  // namespace

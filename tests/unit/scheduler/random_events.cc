@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "scheduler/reference_arithmetic.h"
+
 namespace heddle::scheduler {
 namespace {
 
@@ -43,9 +45,9 @@ Resources RandomEvents::node_size() {
   return Resources::of(gigabytes * 1024, between(2, 12));
 }
 
-Resources RandomEvents::container_size(QueueIndex leaf, const std::string& label) {
-  const std::int64_t memory = between(1, chance(50) ? 1024 : 5000);
-  return scheduler.normalize(leaf, label, Resources::of(memory, between(1, 3)), kLargestAsk);
+Resources RandomEvents::asked_size() {
+  const std::int64_t memory = between(1, chance(50) ? 1024 : chance(95) ? 5000 : 8192);
+  return Resources::of(memory, between(1, 3));
 }
 
 std::shared_ptr<const QueuePlan> RandomEvents::random_plan() {
@@ -60,9 +62,15 @@ std::shared_ptr<const QueuePlan> RandomEvents::random_plan() {
   plan.calculator = seed_ % 2 == 1 ? Calculator::kDominant : Calculator::kMemoryOnly;
   plan.flavour = seed_ % 5 == 4 ? Flavour::kFair : Flavour::kCapacity;
   plan.minimum_allocation = Resources::of(has_many_shapes() ? 16 : 1024, 1);
+  if (seed_ % 11 < 3) {
+    plan.allocation_step = Resources::of(seed_ % 11 == 0 ? 600 : 512, seed_ % 11 == 1 ? 2 : 1);
+  }
+  plan.is_legacy_mode = plan.flavour == Flavour::kFair || !has_amounts() || chance(50);
+  plan.maximum_applications.value = chance(20) ? between(4, 12) : 10'000;
   plan.locality_delay.before_racks = between(-1, 6);
+  plan.locality_delay.before_anywhere = between(-1, 3);
   plan.masters_borrow = chance(50);
-  plan.preemption = random_preemption();
+  plan.preemption = random_preemption(plan.flavour);
   if (chance(20)) {
     plan.parallel_per_user.value = between(2, 5);
     plan.parallel_by_user["u0"].value = between(1, 3);
@@ -76,16 +84,52 @@ std::shared_ptr<const QueuePlan> RandomEvents::random_plan() {
   return builder.build();
 }
 
+Capacity RandomEvents::random_capacity(Quota::Form form, int percent) {
+  if (form == Quota::Form::kShare) {
+    return Capacity::share(Ratio::percent(percent));
+  }
+  if (form == Quota::Form::kWeight) {
+    return Capacity::weight(Ratio::whole(between(1, 4)));
+  }
+  Capacity amounts = Capacity::uniform({.form = form});
+  amounts.quotas[kMemory].amount = between(0, 4) * 4096L;
+  amounts.quotas[kVcores].amount = between(0, 4) * 4L;
+  return amounts;
+}
+
+Capacity RandomEvents::random_maximum(int least_percent) {
+  Capacity maximum = Capacity::share(Ratio::whole());
+  if (chance(40)) {
+    maximum = Capacity::share(Ratio::percent(between(least_percent, 100)));
+    const int form = between(0, 9);
+    if (form == 0) {
+      maximum.quotas[kMemory] = {.form = Quota::Form::kAmount, .amount = between(6000, 30000)};
+    } else if (form == 1) {
+      maximum.quotas[kVcores] = {.form = Quota::Form::kAmount, .amount = between(4, 30)};
+    } else if (form == 2) {
+      maximum.quotas[kMemory].form = maximum.quotas[kVcores].form = Quota::Form::kClusterShare;
+    }
+  }
+  maximum.binds_vcores = chance(10);
+  return maximum;
+}
+
 void RandomEvents::share_out(QueuePlan& plan, const QueueSpec& parent, const std::string& label) {
+  constexpr std::array kForms{Quota::Form::kShare, Quota::Form::kShare, Quota::Form::kWeight,
+                              Quota::Form::kAmount};
+  const auto any_form = [&] { return kForms.at(between(0, has_amounts() ? 3 : 2)); };
+  const Quota::Form common_form = any_form();
   int left = 100;
   for (const std::size_t child : parent.children) {
     QueueSpec& queue = plan.queues[child];
     PartitionSpec& spec = label.empty() ? queue.unlabelled : queue.labelled[label];
     const int share = child == parent.children.back() ? left : between(0, left * 2 / 3);
     left -= share;
-    PlanBuilder::set_shares(spec, plan.flavour == Flavour::kFair ? share / 4 : share,
-                            chance(60) ? 100 : between(std::max(share, 20), 100));
-    spec.maximum.value.binds_vcores = chance(10);
+    spec.capacity.value =
+        plan.flavour == Flavour::kFair
+            ? Capacity::share(Ratio::percent(share / 4))
+            : random_capacity(plan.is_legacy_mode ? common_form : any_form(), share);
+    spec.maximum.value = random_maximum(std::max(share, 20));
     spec.master_share.value = Ratio::percent(chance(70) ? 100 : between(0, 60));
   }
 }
@@ -93,7 +137,13 @@ void RandomEvents::share_out(QueuePlan& plan, const QueueSpec& parent, const std
 void RandomEvents::randomize(QueueSpec& queue, Flavour flavour) {
   constexpr std::array kOrderings{Ordering::kFair, Ordering::kDominant, Ordering::kPriority};
   queue.ordering = chance(50) ? Ordering::kDefault : kOrderings.at(between(0, 2));
-  queue.priority = between(0, 1);
+  if (flavour == Flavour::kCapacity && !queue.is_leaf() && chance(40)) {
+    queue.ordering = Ordering::kPriority;
+  }
+  queue.priority = between(0, 2);
+  queue.stopped = chance(3);
+  queue.scales_applications = flavour == Flavour::kCapacity && !has_amounts() && chance(30);
+  queue.maximum_applications.value = chance(30) ? between(2, 20) : 10'000;
   queue.weight = Ratio::whole(between(0, 3));
   queue.weighs_by_size = chance(20);
   queue.borrows = chance(80);
@@ -116,8 +166,8 @@ void RandomEvents::randomize(QueueSpec& queue, Flavour flavour) {
   }
 }
 
-PreemptionPlan RandomEvents::random_preemption() {
-  PreemptionPlan plan{.enabled = chance(60), .observe_only = chance(10)};
+PreemptionPlan RandomEvents::random_preemption(Flavour flavour) {
+  PreemptionPlan plan{.enabled = chance(75), .observe_only = chance(10)};
   plan.interval = Duration(between(100, 1000));
   plan.wait_before_kill = Duration(between(0, 1000));
   plan.wait_before_balancing_kill = Duration(between(0, 1000));
@@ -127,6 +177,17 @@ PreemptionPlan RandomEvents::random_preemption() {
   plan.balances = chance(40);
   plan.within_queues = chance(40);
   plan.priority_first = chance(50);
+  plan.is_conservative = chance(30);
+  plan.is_conservative_within = chance(50);
+  plan.prefers_reserved_nodes = chance(50);
+  plan.by_priority = flavour == Flavour::kCapacity && chance(60);
+  plan.wait_before_priority_claim = Duration(between(0, 1000));
+  plan.least_queue_use = Ratio::percent(between(0, 80));
+  plan.queue_share_per_round = Ratio::percent(between(10, 100));
+  if (flavour == Flavour::kFair) {
+    plan.least_cluster_use = Ratio::percent(between(0, 80));
+    plan.takes_masters = chance(70);
+  }
   return plan;
 }
 
@@ -205,14 +266,34 @@ void RandomEvents::label_event() {
 
 void RandomEvents::add_application() {
   const QueueIndex leaf = any_leaf();
+  const Resources master =
+      reference::container_size(*model.plan, leaf, "", asked_size(), kLargestAsk);
   const ApplicationSpec spec{.id = {1, static_cast<int>(++arrivals_)},
                              .user = fmt::format("u{}", between(0, 2)),
                              .priority = between(0, 2),
-                             .master_size = container_size(leaf, ""),
+                             .master_size = master,
                              .master_label = any_label(),
                              .borrows = chance(80)};
-  const AppRef added = scheduler.add_application(leaf, spec).value();
-  model.apps[added] = {.spec = spec, .queue = model.plan->queues[leaf].path, .arrival = arrivals_};
+  const Outcome<AppRef> added = scheduler.add_application(leaf, spec);
+  const std::optional<bool> has_place =
+      std::ssize(model.apps) < model.plan->maximum_applications.value
+          ? model.has_place_in(leaf, spec.user)
+          : false;
+  ASSERT_EQ(added.has_value(), has_place.value_or(added.has_value()));
+  if (added) {
+    model.apps[*added] = {
+        .spec = spec, .queue = model.plan->queues[leaf].path, .arrival = arrivals_};
+  }
+  refused += added ? 0 : 1;
+}
+
+void RandomEvents::move(AppRef ref) {
+  ReferenceModel::App& app = model.apps[ref];
+  const QueueIndex leaf = any_leaf();
+  if (scheduler.move_application(ref, leaf)) {
+    ASSERT_TRUE(leaf == model.leaf_of(app) || model.has_place_in(leaf, app.spec.user) != false);
+    app.queue = model.plan->queues[leaf].path;
+  }
 }
 
 void RandomEvents::application_event(AppRef ref) {
@@ -223,9 +304,7 @@ void RandomEvents::application_event(AppRef ref) {
     model.apps.erase(ref);
     scheduler.remove_application(ref);
   } else if (chance(25)) {
-    if (const QueueIndex leaf = any_leaf(); scheduler.move_application(ref, leaf)) {
-      app.queue = model.plan->queues[leaf].path;
-    }
+    move(ref);
   } else if (chance(30)) {
     app.spec.priority = between(0, 2);
     scheduler.set_priority(ref, app.spec.priority);
@@ -248,16 +327,14 @@ void RandomEvents::ask(AppRef ref) {
     }
   }
   ASSERT_TRUE(scheduler.update_asks(ref, rows, kLargestAsk, now));
-  model.update_asks(ref, rows, now);
+  model.update_asks(ref, rows, kLargestAsk, now);
 }
 
 void RandomEvents::add_rows(AppRef ref, AskKey key, std::vector<AskRow>& rows) {
   const ReferenceModel::Request& known = model.apps[ref].requests[key];
-  const QueueIndex leaf = scheduler.applications()[ref].user.leaf;
   const bool repeats = known.size != Resources() && chance(80);
   const std::string label = repeats ? known.label : any_label();
-  const Resources size = repeats ? scheduler.normalize(leaf, label, known.size, kLargestAsk)
-                                 : container_size(leaf, label);
+  const Resources size = repeats ? known.size : asked_size();
   // Strictness follows from the key, as AMRMClient demands.
   const bool strict = key.priority % 4 == 3;
   const bool is_for_master = key.priority == 0 && model.apps[ref].arrival % 4 == 0;
@@ -272,12 +349,10 @@ void RandomEvents::add_rows(AppRef ref, AskKey key, std::vector<AskRow>& rows) {
 void RandomEvents::ask_again(const ReferenceModel::Grant& lost) {
   collect(lost.application);
   const ReferenceModel::Request& request = model.apps[lost.application].requests.at(lost.key);
-  const QueueIndex leaf = scheduler.applications()[lost.application].user.leaf;
-  const std::vector<AskRow> rows{
-      {lost.key, "*", scheduler.normalize(leaf, request.label, request.size, kLargestAsk),
-       request.wanted + 1, request.any_node, request.label, request.is_for_master}};
+  const std::vector<AskRow> rows{{lost.key, "*", request.size, request.wanted + 1, request.any_node,
+                                  request.label, request.is_for_master}};
   ASSERT_TRUE(scheduler.update_asks(lost.application, rows, kLargestAsk, now));
-  model.update_asks(lost.application, rows, now);
+  model.update_asks(lost.application, rows, kLargestAsk, now);
 }
 
 void RandomEvents::collect(AppRef ref) {

@@ -36,25 +36,30 @@ class RandomEvents {
   Scheduler scheduler;
   ReferenceModel model;
   Instant now;
+  int refused = 0;  // applications
 
  private:
   auto any_key(const auto& map);
   [[nodiscard]] bool has_many_shapes() const { return seed_ % 7 == 0; }
+  [[nodiscard]] bool has_amounts() const { return seed_ % 8 >= 5; }
   std::string any_host() { return fmt::format("h{}", between(0, 7)); }
   std::string any_rack() { return fmt::format("/r{}", between(0, 2)); }
   std::string any_label();
   QueueIndex any_leaf();
   Resources node_size();
-  Resources container_size(QueueIndex leaf, const std::string& label);
+  Resources asked_size();
 
   std::shared_ptr<const QueuePlan> random_plan();
   void share_out(QueuePlan& plan, const QueueSpec& parent, const std::string& label);
+  Capacity random_capacity(Quota::Form form, int percent);
+  Capacity random_maximum(int least_percent);
   void randomize(QueueSpec& queue, Flavour flavour);
-  PreemptionPlan random_preemption();
+  PreemptionPlan random_preemption(Flavour flavour);
 
   void node_event();
   void label_event();
   void add_application();
+  void move(AppRef ref);
   void application_event(AppRef ref);
   void ask(AppRef ref);
   void add_rows(AppRef ref, AskKey key, std::vector<AskRow>& rows);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/reference_arithmetic.h"
+
 namespace heddle::scheduler {
 namespace {
 
@@ -28,6 +30,52 @@ void apply(const AskRow& row, ReferenceModel::Request& request) {
 
 }  // namespace
 
+QueueIndex ReferenceModel::leaf_of(const App& app) const {
+  return std::ranges::find(plan->queues, app.queue, &QueueSpec::path) - plan->queues.begin();
+}
+
+std::optional<bool> ReferenceModel::has_place_in(QueueIndex leaf, const std::string& user) const {
+  using reference::Fraction;
+  const QueueSpec& spec = plan->queues[leaf];
+  Fraction share = spec.scales_applications ? reference::written_share(*plan, leaf, "") : 1;
+  for (const auto& [label, partition] : spec.labelled) {
+    share = spec.scales_applications ? std::max(share, reference::written_share(*plan, leaf, label))
+                                     : share;
+  }
+  Fraction for_one_user = 1;
+  if (const std::optional<Ratio>& factor = spec.user_limit_factor.value) {
+    for_one_user =
+        std::min(Fraction(spec.minimum_user_share.value) * Fraction(*factor), for_one_user);
+  }
+  std::int64_t all = 0;
+  std::int64_t own = 0;
+  for (const auto& [ref, app] : apps) {
+    all += app.queue == spec.path ? 1 : 0;
+    own += app.queue == spec.path && app.spec.user == user ? 1 : 0;
+  }
+  const auto has_place = [&](const Fraction& error) {
+    const std::int64_t most = (share * spec.maximum_applications.value * (error + 1)).floor();
+    return !spec.stopped && all < most && own < (for_one_user * most).floor();
+  };
+  const Fraction error = spec.scales_applications ? Fraction(1, 1'000'000) : 0;
+  return has_place(error) == has_place(error * -1) ? std::optional(has_place(0)) : std::nullopt;
+}
+
+// A request lets so many heartbeats pass, but no more than one from each node.
+void ReferenceModel::restart_delay(Request& request, Instant now) const {
+  const LocalityDelay& delay = plan->locality_delay;
+  const std::int64_t beats_per_interval = nodes.empty() ? 1 : std::ssize(nodes);
+  const auto time_of = [&](std::int64_t beats) {
+    return beats >= beats_per_interval
+               ? delay.heartbeat_interval
+               : delay.heartbeat_interval * std::max(beats, 0L) / beats_per_interval;
+  };
+  request.racks_from = now + time_of(delay.before_racks);
+  request.anywhere_from =
+      request.racks_from +
+      time_of(delay.before_anywhere == -1 ? delay.before_racks : delay.before_anywhere);
+}
+
 bool ReferenceModel::lends(const std::string& label) const {
   return is_exclusive.contains(label) && !is_exclusive.at(label);
 }
@@ -43,7 +91,12 @@ std::vector<ContainerRef> ReferenceModel::uncollected(AppRef application) const 
   return result;
 }
 
-void ReferenceModel::update_asks(AppRef application, std::vector<AskRow> rows, Instant now) {
+void ReferenceModel::update_asks(AppRef application, std::vector<AskRow> rows,
+                                 const Resources& largest, Instant now) {
+  for (AskRow& row : rows) {
+    row.size = reference::container_size(*plan, leaf_of(application), row.label.value_or(""),
+                                         row.size, largest);
+  }
   for (const ContainerRef ref : uncollected(application)) {
     const Grant& held = grants.at(ref);
     AskRow* all = row_for(rows, held.key, kAnywhere);
@@ -63,7 +116,8 @@ void ReferenceModel::update_asks(AppRef application, std::vector<AskRow> rows, I
   for (const AskRow& row : rows) {
     Request& request = apps.at(application).requests[row.key];
     if (row.place == kAnywhere && request.wanted == 0) {
-      request.delays.restart_delay(plan->locality_delay, nodes.size(), now);
+      request.unserved_since = now;
+      restart_delay(request, now);
     }
     apply(row, request);
   }
@@ -75,6 +129,8 @@ void ReferenceModel::grant(ContainerRef container, Grant made, Instant now) {
   made.size = request.size;
   made.asked_label = request.label;
   made.order = ++grants_made;
+  made.is_master = request.is_for_master;
+  request.unserved_since = now;
   --request.wanted;
   for (const std::string& place : {node.host, node.rack}) {
     if (request.places.contains(place)) {
@@ -85,7 +141,7 @@ void ReferenceModel::grant(ContainerRef container, Grant made, Instant now) {
     }
   }
   if (made.used_places.contains(node.host)) {
-    request.delays.restart_delay(plan->locality_delay, nodes.size(), now);
+    restart_delay(request, now);
   }
   grants[container] = made;
 }
@@ -136,7 +192,7 @@ void ReferenceModel::lose(ContainerRef container, Instant now) {
   Request& request = apps.at(lost.application).requests.at(lost.key);
   if (request.size == lost.size && request.label == lost.asked_label) {
     ++request.wanted;
-    request.delays.restart_delay(plan->locality_delay, nodes.size(), now);
+    restart_delay(request, now);
     for (const auto& [place, wish] : lost.used_places) {
       ++request.places.try_emplace(place, Wish{0, wish.any_node}).first->second.count;
     }

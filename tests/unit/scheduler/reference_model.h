@@ -20,7 +20,9 @@ struct ReferenceModel {
     bool any_node = true;
     bool is_for_master = false;
     std::map<std::string, Wish> places;
-    Wishes delays;
+    Instant racks_from;
+    Instant anywhere_from;
+    Instant unserved_since;
     ContainerRef grows;
   };
 
@@ -41,11 +43,14 @@ struct ReferenceModel {
     std::string asked_label;
     int order = 0;
     bool is_borrowed = false;
+    bool is_master = false;
     bool collected = false;
+    bool is_planned = false;  // only in a round of preemption: room that a claim will get
     std::map<std::string, Wish> used_places;
   };
 
-  void update_asks(AppRef application, std::vector<AskRow> rows, Instant now);
+  void update_asks(AppRef application, std::vector<AskRow> rows, const Resources& largest,
+                   Instant now);
   void grant(ContainerRef container, Grant made, Instant now);
   Scheduler::Collection collect(AppRef application);
   void grow(ContainerRef container, AskKey key, const Resources& size);
@@ -54,6 +59,17 @@ struct ReferenceModel {
   // An uncollected grant is lost, and wanted again.
   void lose(ContainerRef container, Instant now);
   void relabel(NodeRef node, const std::string& label);
+
+  void restart_delay(Request& request, Instant now) const;
+
+  [[nodiscard]] QueueIndex leaf_of(AppRef application) const {
+    return leaf_of(apps.at(application));
+  }
+  [[nodiscard]] QueueIndex leaf_of(const App& app) const;
+
+  // Whether the leaf takes one more application of the user's. Empty where Hadoop's single
+  // precision decides.
+  [[nodiscard]] std::optional<bool> has_place_in(QueueIndex leaf, const std::string& user) const;
 
   [[nodiscard]] std::vector<ContainerRef> uncollected(AppRef application) const;
   [[nodiscard]] bool lends(const std::string& label) const;

@@ -1,17 +1,40 @@
 #include "scheduler/reference_rules.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
 namespace heddle::scheduler {
 
+using reference::dominant_share;
+using reference::Fraction;
+using reference::times_rounded_up;
+
 ReferenceRules::ReferenceRules(const ReferenceModel& model, std::optional<std::string> label)
-    : model_(model), plan_(*model.plan), label_(std::move(label)), names_(plan_), measure_(plan_) {
+    : model_(model),
+      plan_(*model.plan),
+      label_(std::move(label)),
+      counted_(reference::counted_types(plan_)) {
   for (const auto& [ref, node] : model.nodes) {
     total_ += has(ref) ? node.size : Resources();
   }
-  limits_ = compute_limits(plan_, label_, total_);
+  allowances_ = reference::allowances(plan_, label_.value_or(""), total_);
+  std::vector<bool> is_active;
+  for (QueueIndex queue = 0; queue < plan_.queues.size(); ++queue) {
+    fair_shares_.push_back(allowances_[queue].guarantee);
+    is_active.push_back(std::ranges::any_of(
+        model_.apps, [&](const auto& entry) { return is_in(entry.second, queue, ""); }));
+  }
+  if (plan_.flavour == Flavour::kFair && label_ == "") {
+    fair_shares_ = reference::shares_by_weight(plan_, allowances_, is_active);
+  }
+}
+
+double ReferenceRules::share(const Resources& part) const {
+  const bool by_memory =
+      plan_.flavour == Flavour::kFair && plan_.queues[kRootQueue].ordering != Ordering::kDominant;
+  return dominant_share(part, total_, by_memory ? 1 : counted_);
 }
 
 bool ReferenceRules::has(NodeRef node) const {
@@ -33,7 +56,7 @@ bool ReferenceRules::stands_in_line(const App& app, const Request& request) cons
   if (!app.admitted || request.wanted == 0) {
     return false;
   }
-  const QueueSpec& leaf = plan_.queues[*names_.find(app.queue)];
+  const QueueSpec& leaf = plan_.queues[model_.leaf_of(app)];
   if (label_) {
     return request.label == *label_ && (request.grows || leaf.can_access(*label_));
   }
@@ -72,15 +95,15 @@ Usage ReferenceRules::usage(QueueIndex queue, const std::string& user) const {
 
 Resources ReferenceRules::room_under(QueueIndex queue) const {
   const Usage held = usage(queue);
-  return limits_[queue].maximum - held.used - held.promised;
+  return allowances_[queue].maximum - held.used - held.promised;
 }
 
-Ratio ReferenceRules::weight(QueueIndex leaf, const std::string& user) const {
+Fraction ReferenceRules::weight(QueueIndex leaf, const std::string& user) const {
   const auto& weights = plan_.queues[leaf].user_weights;
-  return weights.contains(user) ? weights.at(user) : Ratio::whole();
+  return weights.contains(user) ? Fraction(weights.at(user)) : 1;
 }
 
-Askers ReferenceRules::askers(QueueIndex leaf) const {
+std::set<std::string> ReferenceRules::askers(QueueIndex leaf) const {
   std::set<std::string> users;
   for (const auto& [ref, app] : model_.apps) {
     const auto stands = [&](const auto& entry) { return stands_in_line(app, entry.second); };
@@ -88,45 +111,38 @@ Askers ReferenceRules::askers(QueueIndex leaf) const {
       users.insert(app.spec.user);
     }
   }
-  Askers sum{.count = std::ssize(users)};
-  for (const std::string& user : users) {
-    sum.weight.billionths += weight(leaf, user).billionths;
-    sum.used += usage(leaf, user).used;
-  }
-  return sum;
+  return users;
 }
 
-Resources ReferenceRules::fair_share(QueueIndex queue) const {
-  if (plan_.flavour == Flavour::kCapacity || label_ != "") {
-    return limits_[queue].guarantee;
-  }
-  std::vector<bool> is_active;
-  is_active.reserve(plan_.queues.size());
-  for (QueueIndex other = 0; other < plan_.queues.size(); ++other) {
-    is_active.push_back(std::ranges::any_of(
-        model_.apps, [&](const auto& entry) { return is_in(entry.second, other, ""); }));
-  }
-  return fair_shares(plan_, {limits_.begin(), limits_.end()}, is_active)[queue];
-}
-
-bool ReferenceRules::has_its_share(QueueIndex queue) const {
-  if (compares_memory_alone(plan_)) {
-    return usage(queue).used.memory_mb() >= fair_share(queue).memory_mb();
-  }
-  return measure_.share(usage(queue).used, total_) >= measure_.share(fair_share(queue), total_);
-}
-
+// What the limit on all of a leaf's masters is a share of.
 Resources ReferenceRules::master_base(QueueIndex leaf) const {
   Resources room = total_;
   for (const QueueIndex queue : plan_.lineage(leaf)) {
     room = min_each(room, room_under(queue));
   }
-  const Resources reach = measure_.round_down(usage(leaf).used + room);
-  const Resources share = fair_share(leaf);
-  if (plan_.flavour == Flavour::kFair) {
-    return fair_master_base(plan_, share, reach);
+  const Resources reach = reference::stepped_down(plan_, usage(leaf).used + room);
+  const Resources& own = fair_share(leaf);
+  if (plan_.flavour == Flavour::kCapacity) {
+    return label_ == "" && fits(own, reach) ? reach : own;
   }
-  return label_ == "" && measure_.fits(share, reach) ? reach : share;
+  const bool shares_vcores = plan_.queues[kRootQueue].ordering == Ordering::kDominant;
+  return Resources::of(
+      own.memory_mb() > 0 ? own.memory_mb() : std::max(reach.memory_mb(), 0L),
+      shares_vcores && own.vcores() > 0 ? own.vcores() : std::max(reach.vcores(), 0L));
+}
+
+// And on its user's.
+Resources ReferenceRules::master_base(const App& app) const {
+  const QueueIndex leaf = model_.leaf_of(app);
+  const QueueSpec& spec = plan_.queues[leaf];
+  if (!spec.user_limit_factor.value) {
+    return allowances_[leaf].guarantee;
+  }
+  const Fraction even(1, std::max<std::size_t>(askers(leaf).size(), 1));
+  const Fraction own =
+      std::max(even, Fraction(spec.minimum_user_share.value)) * weight(leaf, app.spec.user);
+  return times_rounded_up(allowances_[leaf].guarantee,
+                          std::min<Fraction>(own, 1) * Fraction(*spec.user_limit_factor.value));
 }
 
 bool ReferenceRules::may_run_another(const App& app) const {
@@ -137,7 +153,7 @@ bool ReferenceRules::may_run_another(const App& app) const {
     };
     return !limit.value || std::ranges::count_if(model_.apps, runs) < *limit.value;
   };
-  for (const QueueIndex queue : plan_.lineage(*names_.find(app.queue))) {
+  for (const QueueIndex queue : plan_.lineage(model_.leaf_of(app))) {
     if (!is_below(plan_.queues[queue].parallel_applications, queue, "")) {
       return false;
     }
@@ -149,11 +165,11 @@ bool ReferenceRules::may_run_another(const App& app) const {
 
 bool ReferenceRules::admits(AppRef application) const {
   const App& app = model_.apps.at(application);
-  const QueueIndex leaf = *names_.find(app.queue);
+  const QueueIndex leaf = model_.leaf_of(app);
   const std::optional<Ratio>& share = plan_.queues[leaf].in(*label_).master_share.value;
   const auto has_room = [&](const Resources& base, const std::string& user) {
-    return measure_.fits(app.spec.master_size,
-                         master_limit(base, *share, measure_) - usage(leaf, user).masters);
+    const Resources limit = reference::stepped_up(plan_, times_rounded_up(base, Fraction(*share)));
+    return fits(app.spec.master_size, limit - usage(leaf, user).masters);
   };
   if (!may_run_another(app)) {
     return false;
@@ -161,30 +177,68 @@ bool ReferenceRules::admits(AppRef application) const {
   if (!share || usage(leaf).masters == Resources()) {
     return true;
   }
-  const Resources own_base = user_master_base(plan_.queues[leaf], limits_[leaf],
-                                              weight(leaf, app.spec.user), askers(leaf));
   return has_room(master_base(leaf), "") &&
-         (plan_.flavour == Flavour::kFair || has_room(own_base, app.spec.user));
+         (plan_.flavour == Flavour::kFair || has_room(master_base(app), app.spec.user));
+}
+
+std::optional<Resources> ReferenceRules::user_limit(const App& app) const {
+  const QueueIndex leaf = model_.leaf_of(app);
+  const QueueSpec& spec = plan_.queues[leaf];
+  const Resources& guarantee = allowances_[leaf].guarantee;
+  const Resources& one_more = plan_.minimum_allocation;
+  std::optional<Resources> limit;
+  if (spec.user_limit_factor.value && guarantee != Resources()) {
+    limit = reference::stepped_up(
+        plan_, reference::times_rounded_down(max_each(guarantee, one_more),
+                                             Fraction(*spec.user_limit_factor.value)));
+  }
+  if (spec.minimum_user_share.value < Ratio::whole() || !spec.user_weights.empty()) {
+    Resources held = one_more;
+    Fraction weights;
+    for (const std::string& user : askers(leaf)) {
+      held += usage(leaf, user).used;
+      weights = weights + weight(leaf, user);
+    }
+    const Resources even =
+        askers(leaf).empty() ? held : times_rounded_up(held, Fraction(1) / weights);
+    const Resources least = times_rounded_up(max_each(guarantee, usage(leaf).used + one_more),
+                                             Fraction(spec.minimum_user_share.value));
+    limit = min_each(max_each(even, least), limit.value_or(allowances_[leaf].maximum));
+  }
+  if (!limit || !label_) {
+    return std::nullopt;
+  }
+  return reference::stepped_up(
+      plan_, times_rounded_up(reference::stepped_up(plan_, *limit), weight(leaf, app.spec.user)));
 }
 
 bool ReferenceRules::is_over_limit(const App& app) const {
-  const QueueIndex leaf = *names_.find(app.queue);
-  const auto limit =
-      user_limit(plan_.queues[leaf], limits_[leaf], usage(leaf).used, askers(leaf), measure_);
-  return label_ && limit &&
-         measure_.share(usage(leaf, app.spec.user).used, total_) >
-             measure_.share(weighted(*limit, weight(leaf, app.spec.user), measure_), total_);
+  const std::optional<Resources> limit = user_limit(app);
+  return limit && share(usage(model_.leaf_of(app), app.spec.user).used) > share(*limit);
+}
+
+std::size_t ReferenceRules::bound_types(QueueIndex queue) const {
+  return plan_.queues[queue].in(*label_).maximum.value.binds_vcores ? kVcores + 1 : counted_;
+}
+
+// One that is all of its parent's, or of the partition, says nothing. Borrowing has none.
+bool ReferenceRules::has_own_maximum(QueueIndex queue) const {
+  const std::optional<QueueIndex>& parent = plan_.queues[queue].parent;
+  return label_ &&
+         (bound_types(queue) > counted_ ||
+          !fits(parent ? allowances_[*parent].maximum : total_, allowances_[queue].maximum));
 }
 
 bool ReferenceRules::fits_under(QueueIndex queue, const Resources& size) const {
-  const QueueLimits& limits = limits_[queue];
-  return !limits.is_capped || !first_lacking(size, room_under(queue), limits.bound_types);
+  return !has_own_maximum(queue) || reference::fits(size, room_under(queue), bound_types(queue));
 }
 
 bool ReferenceRules::is_under_maximums(const Entry& entry) const {
   const App& app = model_.apps.at(entry.application);
-  for (const QueueIndex queue : plan_.lineage(*names_.find(app.queue))) {
-    if (!limits_[queue].has_room(usage(queue).used, entry.size)) {
+  for (const QueueIndex queue : plan_.lineage(model_.leaf_of(app))) {
+    if (has_own_maximum(queue) &&
+        !reference::fits(entry.size, allowances_[queue].maximum - usage(queue).used,
+                         bound_types(queue))) {
       return false;
     }
   }
@@ -192,35 +246,67 @@ bool ReferenceRules::is_under_maximums(const Entry& entry) const {
 }
 
 bool ReferenceRules::blocks(QueueIndex queue, const Entry& entry) const {
-  const QueueLimits& limits = limits_[queue];
   return label_ && plan_.flavour == Flavour::kCapacity &&
-         (limits.is_capped || plan_.queues[queue].is_leaf()) &&
-         !first_lacking(entry.size, limits.maximum, limits.bound_types) &&
-         first_lacking(entry.size, room_under(queue), std::min(limits.bound_types, kVcores + 1));
+         (has_own_maximum(queue) || plan_.queues[queue].is_leaf()) &&
+         reference::fits(entry.size, allowances_[queue].maximum, bound_types(queue)) &&
+         !reference::fits(entry.size, room_under(queue), bound_types(queue));
 }
 
-AppRank ReferenceRules::rank(AppRef application) const {
+ReferenceRules::AppOrder ReferenceRules::order_of(AppRef application) const {
   const App& app = model_.apps.at(application);
-  Usage own;
-  for (const auto& [ref, held] : model_.grants) {
-    own.used += held.application == application ? held.size : Resources();
+  const QueueSpec& leaf = plan_.queues[model_.leaf_of(app)];
+  if (leaf.ordering != Ordering::kFair && leaf.ordering != Ordering::kDominant) {
+    return {-app.spec.priority, app.arrival};
   }
+  Resources held;
+  for (const auto& [ref, grant] : model_.grants) {
+    held += grant.application == application ? grant.size : Resources();
+  }
+  Resources demand = held;
   for (const auto& [key, request] : app.requests) {
-    own.pending += request.size * request.wanted;
+    demand += request.size * request.wanted;
   }
   Resources cluster;
   for (const auto& [ref, node] : model_.nodes) {
     cluster += node.size;
   }
-  return rank_application(plan_.queues[*names_.find(app.queue)], app.spec.priority, app.arrival,
-                          own, cluster, measure_);
+  const double size = leaf.ordering == Ordering::kFair ? static_cast<double>(held.memory_mb())
+                                                       : dominant_share(held, cluster, counted_);
+  const double weight = leaf.weighs_by_size ? std::log2(2 + demand.memory_mb()) : 1;
+  return {size / weight, app.arrival};
+}
+
+ReferenceRules::QueueOrder ReferenceRules::order_of(QueueIndex queue) const {
+  const QueueSpec& spec = plan_.queues[queue];
+  const Ordering policy = plan_.queues[*spec.parent].ordering;
+  const Usage held = usage(queue);
+  const double guarantee = dominant_share(allowances_[queue].guarantee, total_, counted_);
+  if (plan_.flavour == Flavour::kCapacity) {
+    const double used = dominant_share(held.used, total_, counted_);
+    const int priority = policy == Ordering::kPriority ? spec.priority : 0;
+    if (guarantee == 0) {
+      return {2, -priority, used, 0, queue};
+    }
+    return {used < guarantee ? 0 : 1, -priority, used / guarantee, -guarantee, queue};
+  }
+  const auto size_of = [&](const Resources& amounts) {
+    return policy == Ordering::kDominant ? dominant_share(amounts, total_, counted_)
+                                         : static_cast<double>(amounts.memory_mb());
+  };
+  const double used = size_of(held.used);
+  const double needed = size_of(min_each(allowances_[queue].minimum, held.used + held.pending));
+  if (used < needed) {
+    return {0, 0, used / needed, -guarantee, queue};
+  }
+  const double weight = spec.weight.to_double();
+  return {weight > 0 ? 1 : 2, 0, weight > 0 ? used / weight : used, -guarantee, queue};
 }
 
 std::vector<ReferenceRules::Entry> ReferenceRules::leaf_line(QueueIndex leaf) const {
-  std::map<AppRank, AppRef> in_order;
+  std::map<AppOrder, AppRef> in_order;
   for (const auto& [ref, app] : model_.apps) {
     if (is_in(app, leaf, "") && !is_over_limit(app)) {
-      in_order[rank(ref)] = ref;
+      in_order[order_of(ref)] = ref;
     }
   }
   std::vector<Entry> entries;
@@ -239,13 +325,13 @@ std::vector<ReferenceRules::Entry> ReferenceRules::leaf_line(QueueIndex leaf) co
 }
 
 std::vector<ReferenceRules::Entry> ReferenceRules::parent_line(QueueIndex parent) const {
-  std::set<QueueRank> children;
+  std::map<QueueOrder, QueueIndex> children;
   for (const QueueIndex child : plan_.queues[parent].children) {
-    children.insert(rank_queue(plan_, child, limits_[child], usage(child), total_, measure_));
+    children[order_of(child)] = child;
   }
   std::vector<Entry> entries;
-  for (const QueueRank& child : children) {
-    const std::vector<Entry> own = line(child.index);
+  for (const auto& [place, child] : children) {
+    const std::vector<Entry> own = line(child);
     entries.insert(entries.end(), own.begin(), own.end());
     if (std::ranges::any_of(own, [&](const Entry& entry) { return blocks(parent, entry); })) {
       break;
@@ -302,16 +388,15 @@ std::set<NodeRef> ReferenceRules::best_nodes(const Entry& entry, Instant now) co
     for (const auto& [held, reservation] : model_.reservations) {
       room -= reservation.node == ref ? reservation.size : Resources();
     }
-    if (!would_take(entry, ref) || !measure_.fits(entry.size, room)) {
+    if (!would_take(entry, ref) || !fits(entry.size, room)) {
       continue;
     }
     if (request.places.contains(node.host)) {
       by_distance[0].insert(ref);
     } else if (request.places.contains(node.rack) && request.places.at(node.rack).any_node &&
-               (!names_hosts || now >= request.delays.racks_from)) {
+               (!names_hosts || now >= request.racks_from)) {
       by_distance[1].insert(ref);
-    } else if (request.any_node &&
-               (request.places.empty() || now >= request.delays.anywhere_from)) {
+    } else if (request.any_node && (request.places.empty() || now >= request.anywhere_from)) {
       by_distance[2].insert(ref);
     }
   }

@@ -3,8 +3,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "scheduler/reference_arithmetic.h"
 #include "scheduler/reference_model.h"
 
 namespace heddle::scheduler {
@@ -13,6 +15,9 @@ namespace heddle::scheduler {
 // by going through all containers, sorting all queues and trying all nodes.
 class ReferenceRules {
  public:
+  using App = ReferenceModel::App;
+  using Request = ReferenceModel::Request;
+
   struct Entry {
     AppRef application;
     AskKey key;
@@ -40,37 +45,52 @@ class ReferenceRules {
   [[nodiscard]] std::set<NodeRef> best_nodes(const Entry& entry, Instant now) const;
   [[nodiscard]] Resources free_on(NodeRef node) const;
   [[nodiscard]] std::size_t node_count() const;
-
-  // Whether the queue holds at least its guarantee, or its fair share.
-  [[nodiscard]] bool has_its_share(QueueIndex queue) const;
-
- private:
-  using App = ReferenceModel::App;
-  using Request = ReferenceModel::Request;
-
   [[nodiscard]] bool has(NodeRef node) const;
-  [[nodiscard]] bool is_in(const App& app, QueueIndex queue, const std::string& user) const;
   [[nodiscard]] bool stands_in_line(const App& app, const Request& request) const;
   [[nodiscard]] Usage usage(QueueIndex queue, const std::string& user = "") const;
+  [[nodiscard]] const reference::Allowance& allowance(QueueIndex queue) const {
+    return allowances_[queue];
+  }
+
+  // The guarantee, or in a Fair plan the share among the queues that have applications.
+  [[nodiscard]] const Resources& fair_share(QueueIndex queue) const { return fair_shares_[queue]; }
+  [[nodiscard]] std::optional<Resources> user_limit(const App& app) const;
+
+  // Of the pool, as queues and users are compared.
+  [[nodiscard]] double share(const Resources& part) const;
+  [[nodiscard]] const Resources& total() const { return total_; }
+  [[nodiscard]] bool fits(const Resources& size, const Resources& room) const {
+    return reference::fits(size, room, counted_);
+  }
+
+ private:
+  // The lowest goes first.
+  using QueueOrder = std::tuple<int, int, double, double, QueueIndex>;
+  using AppOrder = std::tuple<double, std::uint64_t>;
+
+  [[nodiscard]] bool is_in(const App& app, QueueIndex queue, const std::string& user) const;
   [[nodiscard]] Resources room_under(QueueIndex queue) const;
-  [[nodiscard]] Askers askers(QueueIndex leaf) const;
-  [[nodiscard]] Ratio weight(QueueIndex leaf, const std::string& user) const;
-  [[nodiscard]] Resources fair_share(QueueIndex queue) const;
+  [[nodiscard]] std::set<std::string> askers(QueueIndex leaf) const;
+  [[nodiscard]] reference::Fraction weight(QueueIndex leaf, const std::string& user) const;
   [[nodiscard]] Resources master_base(QueueIndex leaf) const;
+  [[nodiscard]] Resources master_base(const App& app) const;
   [[nodiscard]] bool may_run_another(const App& app) const;
+  [[nodiscard]] std::size_t bound_types(QueueIndex queue) const;
+  [[nodiscard]] bool has_own_maximum(QueueIndex queue) const;
   [[nodiscard]] bool fits_under(QueueIndex queue, const Resources& size) const;
   [[nodiscard]] bool blocks(QueueIndex queue, const Entry& entry) const;
-  [[nodiscard]] AppRank rank(AppRef application) const;
+  [[nodiscard]] AppOrder order_of(AppRef application) const;
+  [[nodiscard]] QueueOrder order_of(QueueIndex queue) const;
   [[nodiscard]] std::vector<Entry> leaf_line(QueueIndex leaf) const;
   [[nodiscard]] std::vector<Entry> parent_line(QueueIndex parent) const;
 
   const ReferenceModel& model_;
   const QueuePlan& plan_;
   std::optional<std::string> label_;
-  QueueNames names_;
-  Measure measure_;
+  std::size_t counted_;
   Resources total_;
-  std::vector<QueueLimits> limits_;
+  std::vector<reference::Allowance> allowances_;
+  std::vector<Resources> fair_shares_;
 };
 
 }  // namespace heddle::scheduler
