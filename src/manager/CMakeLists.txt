@@ -1,2 +1,2 @@
-heddle_room(manager ROOMS model config access scheduler cluster view rpc protocol store web
+heddle_room(manager ROOMS model config access scheduler cluster view rpc protocol hdfs store web
   PRIVATE absl::time)

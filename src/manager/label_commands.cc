@@ -15,23 +15,23 @@
 namespace heddle::manager {
 namespace {
 
-using SharedKeeper = std::shared_ptr<LabelKeeper>;
-
 template <class Response>
-void commit_edit(const SharedKeeper& keeper, const std::string& user, const LabelEdit& edit,
-                 rpc::Reply reply) {
-  const Outcome<> changed = keeper->change(edit);
-  const std::string words = keep_tail(to_string(edit), kMaxReportBytes);
-  if (turn_down(changed, reply)) {
-    log::warn("A change of labels by {} was refused: {}: {}", user, words, changed.error().message);
-    return;
-  }
-  log::info("The labels were changed by {}: {}", user, words);
-  reply.send(Response());
+void commit_edit(LabelKeeper& keeper, const std::string& user, LabelEdit wanted, rpc::Reply reply) {
+  keeper.change(std::move(wanted), [user, reply = std::move(reply)](
+                                       const LabelEdit& edit, const Outcome<>& changed) mutable {
+    const std::string words = keep_tail(to_string(edit), kMaxReportBytes);
+    if (turn_down(changed, reply)) {
+      log::warn("A change of labels by {} was refused: {}: {}", user, words,
+                changed.error().message);
+      return;
+    }
+    log::info("The labels were changed by {}: {}", user, words);
+    reply.send(Response());
+  });
 }
 
 template <class Request, class Response>
-void change_label_set(const Context& context, const SharedKeeper& keeper, const rpc::Caller& caller,
+void change_label_set(const Context& context, LabelKeeper& keeper, const rpc::Caller& caller,
                       const Request& request, rpc::Reply reply) {
   if (!turn_down(context.policy.may_administer(caller.name), reply)) {
     commit_edit<Response>(keeper, caller.name, protocol::read(request), std::move(reply));
@@ -64,7 +64,7 @@ Outcome<> check_assignees_known(const AssignLabels& edit, const view::Snapshot& 
   return {};
 }
 
-void assign_labels(const Context& context, const SharedKeeper& keeper, const rpc::Caller& caller,
+void assign_labels(const Context& context, LabelKeeper& keeper, const rpc::Caller& caller,
                    const proto::ReplaceLabelsOnNodeRequest& request, rpc::Reply reply) {
   if (turn_down(context.policy.may_administer(caller.name), reply)) {
     return;
@@ -78,8 +78,8 @@ void assign_labels(const Context& context, const SharedKeeper& keeper, const rpc
     commit_edit<Response>(keeper, caller.name, std::move(edit), std::move(reply));
     return;
   }
-  auto finish = [keeper, user = caller.name, edit = std::move(edit)](const auto& snapshot,
-                                                                     rpc::Reply open) {
+  auto finish = [&keeper, user = caller.name, edit = std::move(edit)](const auto& snapshot,
+                                                                      rpc::Reply open) {
     if (!turn_down(check_assignees_known(edit, *snapshot), open)) {
       commit_edit<Response>(keeper, user, edit, std::move(open));
     }
@@ -92,9 +92,9 @@ void assign_labels(const Context& context, const SharedKeeper& keeper, const rpc
 
 }  // namespace
 
-Result<> add_label_commands(rpc::Service& service, const Context& context) {
+void add_label_commands(rpc::Service& service, const Context& context, LabelKeeper& labels) {
   const auto shared = std::cref(context);
-  const SharedKeeper keeper = HEDDLE_TRY(LabelKeeper::open(context.settings.labels, context.owner));
+  const auto keeper = std::ref(labels);
   service.add(protocol::kAddToClusterNodeLabels,
               std::bind_front(change_label_set<proto::AddToClusterNodeLabelsRequest,
                                                proto::AddToClusterNodeLabelsResponse>,
@@ -104,7 +104,6 @@ Result<> add_label_commands(rpc::Service& service, const Context& context) {
                                                proto::RemoveFromClusterNodeLabelsResponse>,
                               shared, keeper));
   service.add(protocol::kReplaceLabelsOnNodes, std::bind_front(assign_labels, shared, keeper));
-  return {};
 }
 
 }  // namespace heddle::manager

@@ -3,23 +3,56 @@
 #include <future>
 
 namespace heddle::manager {
+namespace {
 
-Result<std::shared_ptr<LabelKeeper>> LabelKeeper::open(const LabelSettings& settings,
-                                                       Owner& owner) {
+Result<store::LabelStore> open_label_store(const LabelSettings& settings, std::stop_token stop) {
+  const hdfs::Url& url = settings.folder;
+  return store::LabelStore::open(HEDDLE_TRY(
+      url.scheme == "file"
+          ? store::open_local_folder(url.path)
+          : store::open_hdfs_folder(url, settings.file_systems, settings.user, std::move(stop))));
+}
+
+}  // namespace
+
+Result<> LabelKeeper::open(const LabelSettings& settings) {
   if (!settings.is_enabled) {
-    return std::make_shared<LabelKeeper>(std::nullopt, false, owner);
+    return {};
   }
-  Result<store::LabelStore> store = store::LabelStore::open(settings.folder);
+  Result<store::LabelStore> store = open_label_store(settings, thread_.get_stop_token());
   if (!store) {
     return fail("{}: {}", kLabelFolderKey, store.error().message);
   }
-  auto keeper = std::make_shared<LabelKeeper>(*std::move(store), settings.is_distributed, owner);
-  keeper->enforce();
-  return keeper;
+  store_ = *std::move(store);
+  is_distributed_ = settings.is_distributed;
+  enforce();
+  return {};
 }
 
-Outcome<> LabelKeeper::change(const LabelEdit& edit) {
+void LabelKeeper::change(LabelEdit edit, Done done) {
   const std::scoped_lock lock(mutex_);
+  waiting_.push_back({std::move(edit), std::move(done)});
+  has_work_.notify_one();
+}
+
+void LabelKeeper::serve(const std::stop_token& stop) {
+  while (std::optional<Waiting> change = next(stop)) {
+    change->done(change->edit, commit(change->edit));
+  }
+}
+
+std::optional<LabelKeeper::Waiting> LabelKeeper::next(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  has_work_.wait(lock, stop, [this] { return !waiting_.empty(); });
+  if (stop.stop_requested()) {
+    return std::nullopt;
+  }
+  Waiting first = std::move(waiting_.front());
+  waiting_.pop_front();
+  return first;
+}
+
+Outcome<> LabelKeeper::commit(const LabelEdit& edit) {
   if (!store_) {
     return refuse(FaultKind::kRefused, "Node-label-based scheduling is disabled; set {} to true",
                   kLabelsEnabledKey);

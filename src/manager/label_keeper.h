@@ -1,8 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <condition_variable>
+#include <deque>
+#include <functional>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "manager/label_settings.h"
 #include "manager/owner.h"
@@ -11,25 +14,39 @@
 
 namespace heddle::manager {
 
-// Changes the labels, one edit at a time: checked, then stored, and only then in force.
+// Changes the labels, one edit at a time: checked, then stored, and only then in force. It has a
+// thread of its own, so that a store that is slow or away delays nothing else.
 class LabelKeeper {
  public:
-  // Gives the cluster the labels that are stored. The owner must outlive the keeper.
-  static Result<std::shared_ptr<LabelKeeper>> open(const LabelSettings& settings, Owner& owner);
+  using Done = std::move_only_function<void(const LabelEdit&, const Outcome<>&)>;
 
-  LabelKeeper(std::optional<store::LabelStore> store, bool is_distributed, Owner& owner)
-      : store_(std::move(store)), is_distributed_(is_distributed), owner_(owner) {}
+  // The owner must run for as long as the keeper lives.
+  explicit LabelKeeper(Owner& owner) : owner_(owner) {}
 
-  // Blocks on the disk and on the owner.
-  Outcome<> change(const LabelEdit& edit);
+  // Gives the cluster the labels that are stored. Call it once, before any change.
+  Result<> open(const LabelSettings& settings);
+
+  // `done` runs on the keeper's thread, unless the keeper ends first.
+  void change(LabelEdit edit, Done done);
 
  private:
+  struct Waiting {
+    LabelEdit edit;
+    Done done;
+  };
+
+  void serve(const std::stop_token& stop);
+  std::optional<Waiting> next(const std::stop_token& stop);
+  Outcome<> commit(const LabelEdit& edit);
   void enforce();
 
-  std::mutex mutex_;
-  std::optional<store::LabelStore> store_;  // none while labels are off
-  bool is_distributed_;
   Owner& owner_;
+  std::optional<store::LabelStore> store_;  // none while labels are off
+  bool is_distributed_ = false;
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<Waiting> waiting_;
+  std::jthread thread_{std::bind_front(&LabelKeeper::serve, this)};
 };
 
 }  // namespace heddle::manager

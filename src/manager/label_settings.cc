@@ -14,29 +14,27 @@ bool read_is_distributed(config::Site& site) {
   return type == "distributed";
 }
 
-std::filesystem::path read_label_folder(config::Site& site, std::string_view account) {
+hdfs::Url read_label_folder(config::Site& site, std::string_view account,
+                            std::string_view default_fs) {
   const std::string written =
       site.text(kLabelFolderKey, fmt::format("file:///tmp/hadoop-yarn-{}/node-labels", account));
-  std::string_view path = written;
-  if (to_lower(written).starts_with("file:")) {
-    path.remove_prefix(to_lower(written).starts_with("file://") ? 7 : 5);
-  } else if (path.starts_with('/')) {
-    // Hadoop looks for it on the default file system, where the site's labels may be.
-    const std::string shared = site.text("fs.defaultFS", site.text("fs.default.name", "file:"));
-    if (!to_lower(shared).starts_with("file:")) {
-      site.reject(kLabelFolderKey,
-                  fmt::format("{0} means a folder of {1}, and Heddle keeps labels only in a local "
-                              "folder; copy the files there, and write file://{0}",
-                              written, shared));
-    }
+  const Result<hdfs::Url> url = hdfs::parse_url(written, default_fs);
+  if (url && (url->scheme == "hdfs" || (url->scheme == "file" && url->authority.empty()))) {
+    return *url;
   }
-  if (!path.starts_with('/')) {
-    site.reject(kLabelFolderKey,
-                fmt::format("Heddle keeps labels only in a local folder, which \"{}\" is not; copy "
-                            "the files to one, and name it like file:///var/lib/yarn/node-labels",
-                            written));
-  }
-  return path;
+  site.reject(
+      kLabelFolderKey,
+      fmt::format("Heddle keeps labels in a local folder or on HDFS, and \"{}\" is neither; "
+                  "name one like file:///var/lib/yarn/node-labels or hdfs:///yarn/labels",
+                  url ? to_string(*url) : written));
+  return {};
+}
+
+// As Hadoop's client chooses it.
+std::string read_hdfs_user(const config::Site& site, std::string_view account) {
+  const auto chosen = site.environment().find("HADOOP_USER_NAME");
+  const bool is_chosen = chosen != site.environment().end() && !chosen->second.empty();
+  return is_chosen ? chosen->second : std::string(account);
 }
 
 }  // namespace
@@ -45,9 +43,12 @@ LabelSettings read_label_settings(config::Site& site, std::string_view account) 
   if (!site.boolean(kLabelsEnabledKey, false)) {
     return {};
   }
+  const hdfs::Settings file_systems = hdfs::read_settings(site);
   return {.is_enabled = true,
           .is_distributed = read_is_distributed(site),
-          .folder = read_label_folder(site, account)};
+          .folder = read_label_folder(site, account, file_systems.default_fs),
+          .file_systems = file_systems,
+          .user = read_hdfs_user(site, account)};
 }
 
 }  // namespace heddle::manager

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "config/site.h"
+#include "hdfs/settings.h"
+#include "hdfs/url.h"
 
 namespace heddle::manager {
 
@@ -14,7 +16,9 @@ inline constexpr std::string_view kLabelFolderKey = "yarn.node-labels.fs-store.r
 struct LabelSettings {
   bool is_enabled = false;
   bool is_distributed = false;  // nodes name their own labels, and administrators cannot
-  std::filesystem::path folder;
+  hdfs::Url folder;             // file: or hdfs:
+  hdfs::Settings file_systems;
+  std::string user;  // the name that HDFS is given
 };
 
 // `account` is the manager's. Bad values become problems of `site`.

@@ -9,6 +9,7 @@
 #include "config/queues.h"
 #include "config/start.h"
 #include "manager/allocation_watcher.h"
+#include "manager/label_keeper.h"
 #include "manager/launcher.h"
 #include "manager/services.h"
 #include "protocol/methods.h"
@@ -44,6 +45,7 @@ class RunningManager final : public Manager {
     allocation_watcher_ = {};
     web_.reset();
     servers_.clear();
+    labels_.reset();
     owner_.stop();
     for (rpc::Network* network : {&busy_network_, &client_network_, &admin_network_}) {
       network->stop();
@@ -63,7 +65,8 @@ class RunningManager final : public Manager {
     add_label_queries(client, context_);
     rpc::Service admin = admin_service(context_);
     add_group_calls(admin, context_);
-    HEDDLE_TRY(add_label_commands(admin, context_));
+    HEDDLE_TRY(labels_->open(settings_.labels));
+    add_label_commands(admin, context_, *labels_);
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());
     };
@@ -132,6 +135,7 @@ class RunningManager final : public Manager {
   NodeDesk desk_;
   Publisher publisher_;
   Refresher refresher_;
+  std::unique_ptr<LabelKeeper> labels_ = std::make_unique<LabelKeeper>(owner_);
 
   // Masters and nodes never wait behind a long list, a group look-up or the reading of files.
   rpc::Network busy_network_;

@@ -20,6 +20,8 @@
 
 namespace heddle::manager {
 
+class LabelKeeper;
+
 // What the services work with. It outlives them, and all tasks that they post.
 struct Context {
   const Settings& settings;
@@ -52,9 +54,9 @@ void add_application_queries(rpc::Service& service, const Context& context);
 void add_cluster_queries(rpc::Service& service, const Context& context);
 void add_label_queries(rpc::Service& service, const Context& context);
 
-// Parts of the administration protocol. The one for labels opens their store.
+// Parts of the administration protocol.
 void add_group_calls(rpc::Service& service, const Context& context);
-Result<> add_label_commands(rpc::Service& service, const Context& context);
+void add_label_commands(rpc::Service& service, const Context& context, LabelKeeper& labels);
 
 rpc::Service master_service(const Context& context);
 rpc::Service tracker_service(const Context& context);

@@ -1,1 +1,1 @@
-heddle_room(store ROOMS model protocol)
+heddle_room(store ROOMS model protocol hdfs)

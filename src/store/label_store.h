@@ -1,25 +1,22 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
+#include <memory>
 #include <string_view>
 #include <utility>
 
 #include "base/result.h"
-#include "base/unique_fd.h"
 #include "model/labels.h"
+#include "store/label_folder.h"
 
 namespace heddle::store {
 
-// The node labels in a local folder, in the files that Hadoop's manager keeps there. It reads both
-// the mirror and the edit log, and writes each change as a new mirror, so that a crash leaves
-// either all of it or none. Every method blocks on the disk.
+// The node labels, in the files that Hadoop's manager keeps. It reads both the mirror and the edit
+// log, and writes each change as a new mirror, so that a crash leaves either all of it or none.
+// Every method blocks on the folder.
 class LabelStore {
  public:
-  // Reads the folder and folds its edit log into its mirror. Fails if the files are damaged, if
-  // another account could change them, or while another LabelStore has them open.
-  static Result<LabelStore> open(const std::filesystem::path& folder);
+  // Reads the folder and folds its edit log into its mirror. Fails if the files are damaged.
+  static Result<LabelStore> open(std::unique_ptr<LabelFolder> folder);
 
   [[nodiscard]] const LabelMap& labels() const { return labels_; }
 
@@ -27,22 +24,15 @@ class LabelStore {
   Result<> save(LabelMap labels);
 
  private:
-  LabelStore(UniqueFd folder, std::filesystem::path path)
-      : folder_(std::move(folder)), path_(std::move(path)) {}
+  explicit LabelStore(std::unique_ptr<LabelFolder> folder) : folder_(std::move(folder)) {}
 
   Result<> load();
   Result<> load_log();
+  Result<> replace(const char* name, std::string_view bytes);
 
-  // Empty if there is no such file.
-  [[nodiscard]] Result<std::optional<std::string>> read(const char* name) const;
-  Result<> replace(const char* name, std::string_view bytes) const;
-  Result<> remove(const char* name) const;
-
-  [[nodiscard]] std::unexpected<Error> failure(std::string_view verb, const char* name) const;
   [[nodiscard]] std::unexpected<Error> damage(const char* name, const Error& error) const;
 
-  UniqueFd folder_;
-  std::filesystem::path path_;
+  std::unique_ptr<LabelFolder> folder_;
   LabelMap labels_;
 };
 

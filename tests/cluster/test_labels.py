@@ -1,9 +1,12 @@
 """Node labels: their commands, their store, and nodes that name their own."""
 
+import signal
+from pathlib import Path
+
 import pytest
 
-from support.cluster import Cluster, wait_for
-from support.programs import hadoop_yarn
+from support.cluster import Cluster, free_port, wait_for
+from support.programs import hadoop_yarn, under_test
 from support.wire import ADMIN, CLIENT, RemoteError
 
 FOLDER = "yarn.node-labels.fs-store.root-dir"
@@ -144,19 +147,68 @@ def test_what_was_acknowledged_outlasts_a_crash_and_what_was_refused_does_not(cl
     assert (labels(cluster), assigned(cluster)) == ({"a": False}, {"h:0": "a"})
 
 
-def test_labels_go_from_hadoops_manager_to_ours_and_back(cluster):
-    def hadoop_has_written(log_size):
-        """It acknowledges a change first, and stores it a moment later."""
-        wait_for("Hadoop to store a change", lambda: log.stat().st_size > log_size)
+def test_a_change_waits_for_hdfs_and_nothing_else_does(cluster, hdfs):
+    def start_change(label):
+        return cluster.spawn(label, under_test(), "rmadmin", "-addToClusterNodeLabels", label)
 
-    log = cluster.dir / "labels/nodelabel.editlog"
+    def is_writing():
+        return "nodelabel.mirror.writing" in hdfs.names(folder)
+
+    folder = f"/tmp/{cluster.dir.name}/labels"
+    hdfs.serve(cluster, as_default=False)
+    cluster.yarn[FOLDER] = hdfs.url + folder
+    cluster.extra_env["HADOOP_USER_NAME"] = "yarn"
+    cluster.yarn["yarn.admin.acl"] = "yarn"
+    manager = cluster.start_manager()
+    rmadmin(cluster, "-addToClusterNodeLabels", "a")
+    assert hdfs.status(f"{folder}/nodelabel.mirror")["owner"] == "yarn"
+    hdfs.chmod(folder, "555")
+    assert "stay as they were: Permission denied" in refusal(
+        cluster, "-addToClusterNodeLabels", "b"
+    )
+    hdfs.chmod(folder, "755")
+
+    data_node = hdfs.data_nodes[0].process
+    data_node.send_signal(signal.SIGSTOP)
+    try:
+        change = start_change("c")
+        wait_for("the change to start", is_writing)
+        rmadmin(cluster, "-refreshQueues")
+        assert labels(cluster) == {"a": True}
+        assert change.process.poll() is None
+        assert manager.stop() == 0
+        change.kill()
+    finally:
+        data_node.send_signal(signal.SIGCONT)
+
+    manager = cluster.start_manager()
+    rmadmin(cluster, "-addToClusterNodeLabels", "d")
+    manager.kill()
+    cluster.start_manager()
+    assert labels(cluster) == {"a": True, "d": True}
+
+
+@pytest.mark.parametrize("scheme", ["file", "hdfs"])
+def test_labels_go_from_hadoops_manager_to_ours_and_back(cluster, scheme, request):
+    def log_size():
+        log = f"{cluster.dir}/labels/nodelabel.editlog"
+        return hdfs.status(log)["length"] if hdfs else Path(log).stat().st_size
+
+    def hadoop_has_written(before):
+        """It acknowledges a change first, and stores it a moment later."""
+        wait_for("Hadoop to store a change", lambda: log_size() > before)
+
+    hdfs = request.getfixturevalue("hdfs") if scheme == "hdfs" else None
+    if hdfs:
+        hdfs.serve(cluster)
+        cluster.yarn[FOLDER] = cluster.dir / "labels"
     manager = start_manager(cluster, hadoop_yarn())
     for change in (
         ("-addToClusterNodeLabels", "a(exclusive=false),b,gone"),
         ("-replaceLabelsOnNode", "h1=a h1:8041=b h2:8041=b h3=gone"),
         ("-removeFromClusterNodeLabels", "gone"),
     ):
-        size = log.stat().st_size
+        size = log_size()
         rmadmin(cluster, *change)
         hadoop_has_written(size)
     theirs = labels(cluster), assigned(cluster)
@@ -183,9 +235,9 @@ def test_labels_go_from_hadoops_manager_to_ours_and_back(cluster):
 @pytest.mark.parametrize(
     ("core", "yarn", "words"),
     [
-        ({}, {FOLDER: "hdfs://127.0.0.1:1/labels"}, "only in a local folder"),
-        ({}, {FOLDER: "labels"}, "only in a local folder"),
-        ({"fs.defaultFS": "hdfs://127.0.0.1:1"}, {FOLDER: "/dev/null/x"}, "file:///dev/null/x"),
+        ({}, {FOLDER: "s3a://bucket/labels"}, "is neither"),
+        ({}, {FOLDER: "labels"}, "is neither"),
+        ({"fs.defaultFS": "viewfs://all"}, {FOLDER: "/labels"}, '"viewfs://all/labels" is neither'),
         ({}, {"yarn.node-labels.configuration-type": "delegated-centralized"}, "not supported"),
     ],
 )
@@ -196,6 +248,14 @@ def test_settings_that_cannot_be_honoured_stop_the_start(cluster, core, yarn, wo
     assert manager.wait() == 1
     assert words in manager.log()
     assert "yarn-site.xml:" in manager.log()
+
+
+def test_a_store_that_cannot_be_reached_stops_the_start(cluster):
+    cluster.yarn[FOLDER] = f"hdfs://127.0.0.1:{free_port()}/labels"
+    cluster.core["ipc.client.connect.max.retries"] = 0
+    manager = cluster.start_manager()
+    assert manager.wait() == 1
+    assert f"{FOLDER}: cannot open {cluster.yarn[FOLDER]}" in manager.log()
 
 
 def test_a_damaged_store_stops_the_start(cluster):

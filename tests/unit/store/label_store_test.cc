@@ -42,10 +42,14 @@ class LabelStoreTest : public testing::Test {
     return bytes.str();
   }
 
-  [[nodiscard]] LabelMap loaded() const { return LabelStore::open(folder).value().labels(); }
+  [[nodiscard]] Result<LabelStore> open() const {
+    return LabelStore::open(HEDDLE_TRY(open_local_folder(folder)));
+  }
+
+  [[nodiscard]] LabelMap loaded() const { return open().value().labels(); }
 
   [[nodiscard]] std::string refusal() const {
-    const Result<LabelStore> store = LabelStore::open(folder);
+    const Result<LabelStore> store = open();
     return store ? "opened" : store.error().message;
   }
 
@@ -56,7 +60,7 @@ TEST_F(LabelStoreTest, WhatIsSavedIsLoaded) {
   EXPECT_EQ(loaded(), LabelMap());
   const LabelMap labels{.is_exclusive = {{"a", false}, {"b", true}},
                         .assignments = {{{"h", 0}, "a"}, {{"h", 1}, "b"}, {{"h", 2}, ""}}};
-  ASSERT_TRUE(LabelStore::open(folder).value().save(labels));
+  ASSERT_TRUE(open().value().save(labels));
   EXPECT_EQ(loaded(), labels);
 }
 
@@ -108,7 +112,7 @@ TEST_F(LabelStoreTest, DamageIsRefusedAndLeftAsItIs) {
 TEST_F(LabelStoreTest, AFailedWriteChangesNothing) {
   const std::filesystem::path obstacle = folder / "nodelabel.mirror.writing";
   {
-    LabelStore store = LabelStore::open(folder).value();
+    LabelStore store = open().value();
     std::filesystem::create_directory(obstacle);
     EXPECT_FALSE(store.save(stored_sample()));
     EXPECT_EQ(store.labels(), LabelMap());
@@ -118,7 +122,7 @@ TEST_F(LabelStoreTest, AFailedWriteChangesNothing) {
 }
 
 TEST_F(LabelStoreTest, OnlyOneManagerHasTheFolder) {
-  const LabelStore first = LabelStore::open(folder).value();
+  const LabelStore first = open().value();
   EXPECT_THAT(refusal(), HasSubstr("another manager"));
 }
 
