@@ -157,6 +157,9 @@ Result<> LocalSite::write_yarn_site() {
        std::to_string(std::max(4U, std::thread::hardware_concurrency()))},
       {"yarn.nodemanager.local-dirs", folder_ / "local"},
       {"yarn.nodemanager.log-dirs", log_folder()},
+      // A person's own disk is often fuller than the 90% at which a server's counts as full.
+      {"yarn.nodemanager.disk-health-checker.disk-utilization-threshold.enabled", "false"},
+      {"yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb", "100"},
   };
   for (const char* port :
        {"resourcemanager", "resourcemanager.scheduler", "resourcemanager.resource-tracker",

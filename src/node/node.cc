@@ -6,13 +6,14 @@
 #include "access/policy.h"
 #include "base/log.h"
 #include "config/start.h"
+#include "node/health/disk_check.h"
+#include "node/health/health_scripts.h"
 #include "node/lifecycle/containers.h"
 #include "node/own_label.h"
 #include "node/service/container_service.h"
 #include "node/service/manager_link.h"
 #include "node/service/web_api.h"
 #include "node/settings.h"
-#include "node/storage/leftovers.h"
 #include "protocol/serving.h"
 #include "rpc/network.h"
 #include "rpc/server.h"
@@ -55,11 +56,14 @@ struct Node::Parts {
         web_settings(web::read_settings(site)),
         rpc_limits(protocol::read_server_limits(site)),
         programs(std::move(found)),
+        health_scripts(site, threads.owner, health),
         own_label(site, threads),
-        link({threads.owner, network, containers, trust, settings, address}, policy.daemon().name,
+        link({threads.owner, network, containers, trust, settings, address, health, monitor},
+             policy.daemon().name,
              // Until then no token could be checked, so callers wait.
              {.first_registered = [this] { rpc_server->serve(); },
-              .dismissed = std::move(dismissed)}) {}
+              .dismissed = std::move(dismissed),
+              .resized = [this](const Resources& size) { confinement.offer(size.vcores()); }}) {}
 
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
@@ -72,10 +76,13 @@ struct Node::Parts {
   }
 
   Result<> open() {
-    locks = HEDDLE_TRY(take_over(disks, settings.kill_patience, threads.deleter));
+    HEDDLE_TRY(disk_check.open());
+    confinement.open(disks.local().front());
     HEDDLE_TRY(logs.adopt_leftovers());
     if (policy.daemon().uid == 0) {
-      HEDDLE_TRY(programs.open_to_all(HEDDLE_TRY(disks.public_cache(0))));
+      const DiskList usable = disks.usable_local();
+      HEDDLE_TRY(
+          programs.open_to_all(HEDDLE_TRY(disks.public_cache(usable.empty() ? 0 : usable[0]))));
     }
     rpc_server = HEDDLE_TRY(rpc::Server::bind(
         network, {.address = settings.listen,
@@ -85,17 +92,34 @@ struct Node::Parts {
                   .limits = rpc_limits}));
     address.id = {settings.host, rpc_server->port()};
     web_settings.known_hosts.push_back(settings.host);
-    web_server = HEDDLE_TRY(
-        web::Server::start(settings.web_listen, web_settings, policy,
-                           node_routes({threads.readers, logs, policy, settings.offer, address})));
+    web_server =
+        HEDDLE_TRY(web::Server::start(settings.web_listen, web_settings, policy,
+                                      node_routes({threads.readers, logs, policy, settings.offer,
+                                                   address, health, settings.limits})));
     address.http_port = web_server->port();
     log::info("Node {} listens on {}, and for HTTP on {}", to_string(address.id),
               to_string(HostPort{settings.listen.host, rpc_server->port()}),
               to_string(HostPort{settings.web_listen.host, address.http_port}));
     log_offer(settings.offer);
-    // Only once it knows its label does it register, lest it be given another partition's work.
-    threads.owner.post([this] { own_label.start(std::bind_front(&ManagerLink::start_as, &link)); });
+    monitor.start();
+    threads.owner.post([this] {
+      disk_check.start();
+      health_scripts.start();
+      // Only once it knows its label does it register, lest it be given another partition's work.
+      own_label.start(std::bind_front(&ManagerLink::start_as, &link));
+    });
     return {};
+  }
+
+  void container_ended(const ContainerReport& report) {
+    link.report_end(report);
+    if (report.exit_status > 0 || report.exit_status == exit_status::kInvalid) {
+      disk_check.suspect();
+    }
+  }
+
+  void stop_soon(const ContainerId& id, Ending reason) {
+    threads.owner.post([this, id, reason = std::move(reason)] { containers.stop(id, reason); });
   }
 
   // The manager is told last, so that it starts no replacement beside a container that still runs.
@@ -119,7 +143,6 @@ struct Node::Parts {
   Programs programs;
   NodeAddress address;  // whole before the first registration, and unchanged after
   Trust trust;
-  std::vector<UniqueFd> locks;
 
   rpc::Network network{1};
   Disks disks{settings.local_folders, settings.log_folders};
@@ -128,13 +151,23 @@ struct Node::Parts {
   Threads threads;
   Logs logs{disks, threads.deleter, settings.logs};
   Cache cache{threads, downloader, settings.cache};
+  Health health{[this] { threads.owner.post([this] { link.hurry(); }); }};
+  DiskCheck disk_check{{threads, disks, health, [](auto...) { return false; }},
+                       settings.disk_rules,
+                       settings.kill_patience};
+  Confinement confinement{settings.limits, settings.offer.machine.cores,
+                          settings.offer.resources.vcores()};
+  Monitor monitor{threads.monitor, settings.limits, confinement,
+                  std::bind_front(&Parts::stop_soon, this)};
   Containers containers{
-      {threads, disks, users, launcher, cache, logs},
-      {.container_ended = [this](const ContainerReport& report) { link.report_end(report); },
+      {threads, disks, users, launcher, cache, logs, confinement, monitor,
+       settings.least_retry_pause},
+      {.container_ended = std::bind_front(&Parts::container_ended, this),
        .container_grew = [this](const Grant& grant) { link.report_growth(grant); },
        .application_removed = [this](const ApplicationId& id) { trust.node_keys.forget(id); }}};
   ContainerService service{
       {threads.owner, containers, trust, policy, settings.offer.types, address}};
+  HealthScripts health_scripts;
   OwnLabel own_label;
   ManagerLink link;
   std::unique_ptr<rpc::Server> rpc_server;

@@ -1,11 +1,5 @@
 #include "node/own_label.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
-#include <algorithm>
-#include <csignal>
-
 #include "base/log.h"
 #include "base/text.h"
 #include "model/label_edits.h"
@@ -14,9 +8,6 @@ namespace heddle::node {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::size_t kMostScriptOutputBytes = 1 << 20;
-constexpr Duration kLongestLabelWait = std::chrono::years(1);
 
 std::string provider_key(std::string_view rest = "") {
   return fmt::format("yarn.nodemanager.node-labels.provider{}", rest);
@@ -45,6 +36,14 @@ Result<std::string> reread_label(const config::Site& files) {
   return label;
 }
 
+Result<std::string> label_of(const std::string& program, Result<SiteScript::Run> outcome) {
+  const SiteScript::Run run = HEDDLE_TRY(std::move(outcome));
+  if (run.exit_code != 0) {
+    return fail("{} exited with {}", program, run.exit_code);
+  }
+  return checked_label(label_in_output(run.output));
+}
+
 }  // namespace
 
 std::string label_in_output(std::string_view output) {
@@ -65,7 +64,7 @@ OwnLabel::OwnLabel(config::Site& site, Threads& threads) : threads_(threads) {
   }
   const std::int64_t interval_ms = site.integer(provider_key(".fetch-interval-ms"), 600'000, {-1});
   if (interval_ms > 0) {
-    interval_ = std::min(Duration(interval_ms), kLongestLabelWait);
+    interval_ = Duration(interval_ms);
   }
   if (to_lower(provider) == "config" || provider.ends_with(".ConfigurationNodeLabelsProvider")) {
     configured_label(site);
@@ -86,20 +85,10 @@ void OwnLabel::read_script_settings(config::Site& site) {
     site.reject(path_key, "must name a program that the node can run");
     return;
   }
-  command_ = site.list(provider_key(".script.opts"));
-  command_.insert(command_.begin(), std::filesystem::absolute(*path));
-  for (const auto& [name, value] : site.environment()) {
-    environment_.push_back(fmt::format("{}={}", name, value));
-  }
+  std::vector<std::string> command = site.list(provider_key(".script.opts"));
+  command.insert(command.begin(), std::filesystem::absolute(*path));
   const Duration timeout = site.duration(provider_key(".fetch-timeout-ms"), 20min);
-  timeout_ = timeout > 0ms ? std::min(timeout, kLongestLabelWait) : kLongestLabelWait;
-}
-
-OwnLabel::~OwnLabel() {
-  if (script_) {
-    kill(-script_->pid(), SIGKILL);
-    script_->reap();
-  }
+  script_.emplace(threads_.owner, SiteScript::Call{command, site.environment(), timeout});
 }
 
 void OwnLabel::start(Listener listener) {
@@ -111,42 +100,13 @@ void OwnLabel::look() {
   if (files_) {
     threads_.workers.run([&files = *files_] { return reread_label(files); }, threads_.owner,
                          std::bind_front(&OwnLabel::found, this));
-  } else if (command_.empty()) {
+  } else if (script_) {
+    script_->run([this, &program = script_->program()](const Result<SiteScript::Run>& run) {
+      found(label_of(program, run));
+    });
+  } else {
     listener_(std::nullopt);
-  } else if (Result<> started = start_script(); !started) {
-    found(std::unexpected(std::move(started).error()));
   }
-}
-
-Result<> OwnLabel::start_script() {
-  output_.reset(memfd_create("label-script", MFD_CLOEXEC));
-  const UniqueFd errors(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  if (!output_ || !errors) {
-    return fail_errno("cannot start " + command_.front());
-  }
-  const Child& script = script_.emplace(HEDDLE_TRY(Child::start_foreign(
-      command_, environment_, HEDDLE_TRY(Folder::establish("/")), output_, errors)));
-  threads_.owner.when_readable(script.exited(), [this] { found(finish_script()); });
-  threads_.owner.after(timeout_, [this, run = ++runs_] {
-    if (script_ && run == runs_) {
-      log::warn("{} has run for {}, and is killed", command_.front(), describe(timeout_));
-      kill(-script_->pid(), SIGKILL);
-    }
-  });
-  return {};
-}
-
-Result<std::string> OwnLabel::finish_script() {
-  const ChildExit exit = std::exchange(script_, {}).value().reap();
-  const UniqueFd output = std::move(output_);
-  if (exit.code != 0) {
-    return fail("{} exited with {}", command_.front(), exit.code);
-  }
-  const std::string text = HEDDLE_TRY(read_at(output, 0, kMostScriptOutputBytes + 1));
-  if (text.size() > kMostScriptOutputBytes) {
-    return fail("{} wrote more than {} bytes", command_.front(), kMostScriptOutputBytes);
-  }
-  return checked_label(label_in_output(text));
 }
 
 void OwnLabel::found(const Result<std::string>& label) {

@@ -4,10 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "config/site.h"
-#include "node/system/child.h"
+#include "node/system/site_script.h"
 #include "node/system/threads.h"
 
 namespace heddle::node {
@@ -24,9 +23,6 @@ class OwnLabel {
 
   // Bad settings become problems of `site`. The threads must stop before this is destroyed.
   OwnLabel(config::Site& site, Threads& threads);
-  OwnLabel(const OwnLabel&) = delete;
-  OwnLabel& operator=(const OwnLabel&) = delete;
-  ~OwnLabel();
 
   // The listener is called after each look, and so at least once.
   void start(Listener listener);
@@ -34,8 +30,6 @@ class OwnLabel {
  private:
   void read_script_settings(config::Site& site);
   void look();
-  Result<> start_script();
-  Result<std::string> finish_script();
   void found(const Result<std::string>& label);
 
   Threads& threads_;
@@ -43,13 +37,7 @@ class OwnLabel {
   std::optional<Duration> interval_;
 
   std::optional<config::Site> files_;  // for the provider "config"
-
-  std::vector<std::string> command_;  // for the provider "script"
-  std::vector<std::string> environment_;
-  Duration timeout_{};
-  std::optional<Child> script_;
-  UniqueFd output_;
-  std::uint64_t runs_ = 0;
+  std::optional<SiteScript> script_;   // for the provider "script"
 };
 
 }  // namespace heddle::node

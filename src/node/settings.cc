@@ -174,7 +174,11 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .offer = read_offer(site, machine),
       .local_folders = read_folders(site, key("local-dirs"), "${hadoop.tmp.dir}/nm-local-dir"),
       .log_folders = read_folders(site, key("log-dirs"), "${yarn.log.dir}/userlogs"),
+      .least_retry_pause =
+          site.duration(key("container-retry-minimum-interval-ms"), std::chrono::seconds(1)),
       .launch = read_launch(site),
+      .limits = read_limit_settings(site),
+      .disk_rules = read_disk_rules(site),
       .download = read_download_limits(site),
       .cache = read_cache(site),
       .logs = read_logs(site)};

@@ -8,7 +8,9 @@
 #include "base/address.h"
 #include "config/site.h"
 #include "model/resources.h"
+#include "node/health/disk_rules.h"
 #include "node/launch/launcher.h"
+#include "node/limits/settings.h"
 #include "node/localization/cache.h"
 #include "node/localization/downloader.h"
 #include "node/logs/logs.h"
@@ -35,7 +37,10 @@ struct Settings {
   std::vector<Path> local_folders;
   std::vector<Path> log_folders;
   Duration kill_patience{};  // for a supervisor to exit, once it has been told to stop
+  Duration least_retry_pause{};
   LaunchSettings launch;
+  LimitSettings limits;
+  DiskRules disk_rules;
   DownloadLimits download;
   CacheSettings cache;
   LogSettings logs;

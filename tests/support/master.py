@@ -94,9 +94,9 @@ class Master:
         self._ended: dict[int, Any] = {}
         self.node_tokens: dict[int, Any] = {}  # by port
 
-    def grant(self) -> Container:
+    def grant(self, memory: int = 1024, vcores: int = 1) -> Container:
         self._priority += 1  # so that no count is ever sent twice
-        size = {"memory": 1024, "virtual_cores": 1}
+        size = {"memory": memory, "virtual_cores": vcores}
         ask = {"resource_name": "*", "capability": size, "num_containers": 1}
         self.allocate(ask=[{**ask, "priority": {"priority": self._priority}}])
         self._allocate_until("a grant", lambda: bool(self._granted))

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <optional>
 
+#include "node/supervisor/contract.h"
 #include "node/system/process_table.h"
 
 namespace heddle::node {
@@ -53,10 +54,9 @@ std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
 }
 
 Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
-                               const LaunchContext& context, const std::vector<Link>& links) const {
-  const std::size_t disk = tenant.disk_of(id);
-  const Path record = HEDDLE_TRY(disks_.own(disk)).path() / (to_string(id) + kRecordSuffix);
-  const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
+                               const LaunchContext& context, const std::vector<Link>& links,
+                               const std::vector<Path>& groups) const {
+  const Folder application = HEDDLE_TRY(disks_.application(tenant.disk_of(id), tenant));
   const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
 
   std::optional<ActingAs> user(tenant.identity);
@@ -77,14 +77,37 @@ Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
   if (settings_.copy_script_to_logs) {
     HEDDLE_TRY(logs.front().write(kScriptName, script, 0640));
   }
-  const UniqueFd output = HEDDLE_TRY(logs.front().create(kScriptOutput, 0640));
-  const UniqueFd errors = HEDDLE_TRY(logs.front().create(kScriptErrors, 0640));
+  user.reset();
+  return supervise(id, tenant, work, logs.front(), groups);
+}
+
+Result<Child> Launcher::relaunch(const ContainerId& id, const Tenant& tenant,
+                                 const std::vector<Path>& groups) const {
+  const Folder application = HEDDLE_TRY(disks_.application(tenant.disk_of(id), tenant));
+  const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
+
+  std::optional<ActingAs> user(tenant.identity);
+  const Folder work = HEDDLE_TRY(application.enter(to_string(id)));
+  HEDDLE_TRY(logs.front().remove(kScriptOutput));
+  HEDDLE_TRY(logs.front().remove(kScriptErrors));
+  user.reset();
+  return supervise(id, tenant, work, logs.front(), groups);
+}
+
+Result<Child> Launcher::supervise(const ContainerId& id, const Tenant& tenant, const Folder& work,
+                                  const Folder& logs, const std::vector<Path>& groups) const {
+  const Folder own = HEDDLE_TRY(disks_.own(tenant.disk_of(id)));
+  std::optional<ActingAs> user(tenant.identity);
+  const UniqueFd output = HEDDLE_TRY(logs.create(kScriptOutput, 0640));
+  const UniqueFd errors = HEDDLE_TRY(logs.create(kScriptErrors, 0640));
   user.reset();
 
-  return Child::start(
-      {programs_.supervisor, record, to_string(tenant.identity),
-       std::to_string(settings_.grace.count()), "/bin/bash", work.path() / kScriptName},
-      work, output, errors);
+  std::vector<std::string> command = {
+      programs_.supervisor, own.path() / (to_string(id) + kRecordSuffix),
+      to_string(tenant.identity), std::to_string(settings_.grace.count())};
+  command.insert(command.end(), groups.begin(), groups.end());
+  command.insert(command.end(), {supervisor::kEndOfGroups, "/bin/bash", work.path() / kScriptName});
+  return Child::start(command, work, output, errors);
 }
 
 ChildExit Launcher::collect(Child supervisor) {

@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "model/ids.h"
 #include "node/launch/programs.h"
+#include "node/launch/retries.h"
 #include "node/launch/script.h"
 #include "node/localization/resource.h"
 #include "node/storage/disks.h"
@@ -22,6 +23,7 @@ struct LaunchContext {
   Environment environment;
   std::map<Path, Resource> resources;  // by link name
   std::string credentials;             // the bytes of container_tokens
+  RetryPolicy retries;
 };
 
 struct LaunchSettings {
@@ -44,9 +46,14 @@ class Launcher {
            const NodeAddress& node)
       : disks_(disks), programs_(programs), settings_(std::move(settings)), node_(node) {}
 
+  // `groups` are the files by which its program joins its cgroup.
   [[nodiscard]] Result<Child> launch(const ContainerId& id, const Tenant& tenant,
-                                     const LaunchContext& context,
-                                     const std::vector<Link>& links) const;
+                                     const LaunchContext& context, const std::vector<Link>& links,
+                                     const std::vector<Path>& groups = {}) const;
+
+  // Runs its script again, among the files that the last run left.
+  [[nodiscard]] Result<Child> relaunch(const ContainerId& id, const Tenant& tenant,
+                                       const std::vector<Path>& groups) const;
 
   // Waits for the supervisor to exit. If it was killed, this kills what it left.
   static ChildExit collect(Child supervisor);
@@ -55,6 +62,9 @@ class Launcher {
   [[nodiscard]] Result<> clean_up(const ContainerId& id, const Tenant& tenant) const;
 
  private:
+  [[nodiscard]] Result<Child> supervise(const ContainerId& id, const Tenant& tenant,
+                                        const Folder& work, const Folder& logs,
+                                        const std::vector<Path>& groups) const;
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> node_variables(
       const ContainerId& id, const Tenant& tenant, const Path& work,
       const std::vector<Folder>& logs) const;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/time.h"
@@ -38,5 +39,10 @@ struct Ending {
   std::int32_t exit_status = exit_status::kInvalid;
   std::string diagnostics;
 };
+
+inline ContainerReport final_report(Grant grant, Ending ending) {
+  return {std::move(grant), ContainerState::kComplete, ending.exit_status,
+          std::move(ending.diagnostics)};
+}
 
 }  // namespace heddle::node

@@ -1,3 +1,5 @@
+// The part of Containers that keeps track of containers and applications, and takes orders.
+
 #include "node/lifecycle/containers.h"
 
 #include <csignal>
@@ -19,20 +21,6 @@ Ending node_is_closing() {
 Ending application_is_over() {
   return {exit_status::kKilledAfterApplicationEnded,
           "Container killed because its application has finished."};
-}
-
-Ending failed_start(const Error& cause) { return {exit_status::kInvalid, cause.message}; }
-
-std::string describe_failure(const ChildExit& exit) {
-  if (exit.signal != 0) {
-    return fmt::format("The container's supervisor was killed by signal {}.", exit.signal);
-  }
-  return fmt::format("Container exited with a non-zero exit code {}.", exit.code);
-}
-
-ContainerReport final_report(Grant grant, Ending ending) {
-  return {std::move(grant), ContainerState::kComplete, ending.exit_status,
-          std::move(ending.diagnostics)};
 }
 
 int number_of(ContainerSignal signal) {
@@ -73,6 +61,7 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
   ++application.busy;
   Container& container = live_[id];
   container.report.grant = std::move(grant);
+  container.retries = Retries(std::move(context.retries));
   container.context = std::move(context);
   prepare(container);
   return {};
@@ -96,120 +85,13 @@ Outcome<> Containers::resize(const Grant& grant) {
   const bool is_larger = max_each(grant.resources, current.resources) != current.resources;
   current.version = grant.version;
   current.resources = grant.resources;
+  if (found->second.supervisor) {
+    apply_size(found->second);
+  }
   if (is_larger) {
     listener_.container_grew(current);
   }
   return {};
-}
-
-void Containers::prepare(Container& container) {
-  const Grant& grant = container.report.grant;
-  auto work = [this, application = grant.id.attempt.application, user = grant.user,
-               tenant = application_of(container).tenant]() mutable -> Result<Tenant> {
-    if (!tenant) {
-      tenant = Tenant{application, user, HEDDLE_TRY(tools_.users.identity_of(user))};
-    }
-    tenant->disks = HEDDLE_TRY(tools_.disks.make_application(*tenant));
-    return *tenant;
-  };
-  tools_.threads.workers.run(
-      std::move(work), tools_.threads.owner,
-      [this, &container](Result<Tenant> tenant) { localize(container, std::move(tenant)); });
-}
-
-void Containers::localize(Container& container, Result<Tenant> tenant) {
-  if (!tenant) {
-    end(container, failed_start(tenant.error()));
-    return;
-  }
-  Application& application = application_of(container);
-  if (!application.tenant) {
-    log::info("{} of {} has come to this node", to_string(tenant->application), tenant->user);
-    tools_.logs.open(*tenant);
-    application.tenant = *tenant;
-  }
-  container.tenant = std::move(*tenant);
-  if (container.stop_reason) {
-    end(container, *container.stop_reason);
-    return;
-  }
-  container.is_localizing = true;
-  tools_.cache.acquire(
-      container.report.grant.id, *container.tenant, std::exchange(container.context.resources, {}),
-      [this, &container](Result<std::vector<Link>> links) { launch(container, std::move(links)); });
-}
-
-void Containers::launch(Container& container, Result<std::vector<Link>> links) {
-  container.is_localizing = false;
-  if (!links) {
-    end(container, failed_start(links.error()));
-    return;
-  }
-  auto work = [this, id = container.report.grant.id, tenant = *container.tenant,
-               context = std::move(container.context), ready = std::move(*links)] {
-    return tools_.launcher.launch(id, tenant, context, ready);
-  };
-  tools_.threads.workers.run(
-      std::move(work), tools_.threads.owner,
-      [this, &container](Result<Child> supervisor) { run(container, std::move(supervisor)); });
-}
-
-void Containers::run(Container& container, Result<Child> supervisor) {
-  if (!supervisor) {
-    end(container, failed_start({"Cannot launch the container: " + supervisor.error().message}));
-    return;
-  }
-  container.supervisor = std::move(*supervisor);
-  if (container.stop_reason) {
-    container.supervisor->signal(supervisor::kStopSignal);
-  }
-  tools_.threads.owner.when_readable(container.supervisor->exited(),
-                                     [this, &container] { collect(container); });
-}
-
-void Containers::collect(Container& container) {
-  // A stop that comes from here on did not cause the exit, and changes nothing.
-  auto work = [this, id = container.report.grant.id, tenant = *container.tenant,
-               supervisor = *std::exchange(container.supervisor, {}),
-               reason = container.stop_reason]() mutable -> Ending {
-    const ChildExit exit = Launcher::collect(std::move(supervisor));
-    if (reason) {
-      return {reason->exit_status, fmt::format("{}\nContainer killed on request. Exit code is {}",
-                                               reason->diagnostics, exit.code)};
-    }
-    if (exit.code != 0) {
-      return {exit.code, describe_failure(exit) + tools_.logs.error_tails(tenant, id)};
-    }
-    return {exit_status::kSuccess, ""};
-  };
-  tools_.threads.workers.run(
-      std::move(work), tools_.threads.owner,
-      [this, &container](Ending ending) { end(container, std::move(ending)); });
-}
-
-void Containers::end(Container& container, Ending ending) {
-  Application& application = application_of(container);
-  const ContainerId id = container.report.grant.id;
-  if (ending.exit_status == exit_status::kInvalid) {
-    log::info("{} could not start: {}", to_string(id), ending.diagnostics);
-  } else {
-    log::debug("{} ended with status {}", to_string(id), ending.exit_status);
-  }
-  application.ended[id] = final_report(std::move(container.report.grant), std::move(ending));
-  std::optional<Tenant> prepared = std::move(container.tenant);
-  live_.erase(id);
-  listener_.container_ended(application.ended[id]);
-  tools_.cache.release(id);
-
-  auto clean_up = [this, id, tenant = std::move(prepared)] {
-    if (tenant) {
-      warn_if_failed(tools_.launcher.clean_up(id, *tenant));
-    }
-  };
-  tools_.threads.deleter.run(std::move(clean_up), tools_.threads.owner, [this, id, &application] {
-    --application.busy;
-    remove_if_done(id.attempt.application);
-  });
 }
 
 void Containers::stop(const ContainerId& id, Ending reason) {
@@ -221,7 +103,7 @@ void Containers::stop(const ContainerId& id, Ending reason) {
   container.stop_reason = std::move(reason);
   if (container.supervisor) {
     container.supervisor->signal(supervisor::kStopSignal);
-  } else if (container.is_localizing) {
+  } else if (container.is_waiting) {
     end(container, *container.stop_reason);
   }
 }

@@ -12,6 +12,7 @@
 #include "node/launch/launcher.h"
 #include "node/launch/users.h"
 #include "node/lifecycle/container.h"
+#include "node/limits/monitor.h"
 #include "node/localization/cache.h"
 #include "node/logs/logs.h"
 #include "node/system/threads.h"
@@ -21,6 +22,7 @@ namespace heddle::node {
 // Takes each container through its life, and cleans up after it and after its application:
 //
 //   prepare (account, folders) -> localize -> launch -> run -> collect -> end
+//                                                        '-- retry <-'
 //
 // For the owner thread only. A step that blocks runs on a worker, and its result comes back here.
 class Containers {
@@ -32,6 +34,9 @@ class Containers {
     const Launcher& launcher;
     Cache& cache;
     Logs& logs;
+    const Confinement& confinement;
+    Monitor& monitor;
+    Duration least_retry_pause{};
   };
 
   struct Listener {
@@ -80,7 +85,9 @@ class Containers {
     ContainerReport report;
     LaunchContext context;         // until it is launched
     std::optional<Tenant> tenant;  // once it has been prepared
-    bool is_localizing = false;
+    bool is_waiting = false;       // for its resources or for a retry, which it may give up at once
+    Monitor::Subject subject;
+    Retries retries;
     std::optional<Child> supervisor;
     std::optional<Ending> stop_reason;
   };
@@ -94,12 +101,18 @@ class Containers {
     bool is_finishing = false;
   };
 
+  // steps.cc
   void prepare(Container& container);
   void localize(Container& container, Result<Tenant> tenant);
   void launch(Container& container, Result<std::vector<Link>> links);
   void run(Container& container, Result<Child> supervisor);
+  void apply_size(Container& container);
   void collect(Container& container);
+  void retry_or_end(Container& container, Ending ending);
+  void retry(const ContainerId& id);
+  void fail_to_start(Container& container, const Error& cause);
   void end(Container& container, Ending ending);
+
   void remove_if_done(const ApplicationId& id);
 
   [[nodiscard]] bool is_anothers(const ApplicationId& id, const std::string& user) const;

@@ -42,7 +42,8 @@ ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
       client_(tools.network, {.address = tools.settings.manager,
                               .protocol = std::string(protocol::kTrackerProtocol),
                               .user = std::move(user)}),
-      label_(tools.settings.label_resync) {}
+      label_(tools.settings.label_resync),
+      size_(tools.settings.offer.resources) {}
 
 void ManagerLink::start_as(std::optional<std::string> label) {
   if (label) {
@@ -77,7 +78,11 @@ void ManagerLink::call(rpc::Method<Request, Response> method, const Request& req
 
 void ManagerLink::report_end(const ContainerReport& report) {
   unheard_[report.grant.id] = report;
-  if (last_failure_.empty()) {
+  hurry();
+}
+
+void ManagerLink::hurry() {
+  if (is_started_ && last_failure_.empty()) {
     call_after({});
   }
 }
@@ -106,9 +111,13 @@ void ManagerLink::write_node_status(proto::NodeStatus& out) const {
   protocol::write(tools_.node.id, *out.mutable_node_id());
   out.set_response_id(response_id_);
   proto::NodeHealthStatus& health = *out.mutable_node_health_status();
-  health.set_is_node_healthy(true);
-  health.set_health_report("");
-  health.set_last_health_report_time(epoch_ms(wall_now()));
+  const HealthReport found = tools_.health.report();
+  health.set_is_node_healthy(found.is_healthy);
+  health.set_health_report(found.text);
+  health.set_last_health_report_time(epoch_ms(found.checked));
+  const Utilization used = tools_.monitor.utilization();
+  write_usage(used.containers, *out.mutable_containers_utilization());
+  write_usage(used.machine, *out.mutable_node_utilization());
   const ResourceTypes& types = tools_.settings.offer.types;
   for (const ContainerReport* report : tools_.containers.live()) {
     write_status(*report, types, *out.add_containers_statuses());
@@ -130,7 +139,7 @@ void ManagerLink::send_registration() {
   protocol::write(tools_.node.id, *request.mutable_node_id());
   request.set_http_port(tools_.node.http_port);
   request.set_nm_version(node_version());
-  protocol::write(offer.resources, offer.types, *request.mutable_resource());
+  protocol::write(size_, offer.types, *request.mutable_resource());
   protocol::write(Resources::of(offer.machine.memory_mb, offer.machine.cores), offer.types,
                   *request.mutable_physical_resource());
   write_node_status(*request.mutable_node_status());
@@ -158,6 +167,9 @@ void ManagerLink::registered(const proto::RegisterNodeManagerResponse& response)
   log::info("Registered with the manager at {} as {}", to_string(tools_.settings.manager),
             to_string(tools_.node.id));
   is_registered_ = true;
+  if (response.has_resource()) {
+    take_size(response.resource());
+  }
   if (listener_.first_registered) {
     std::exchange(listener_.first_registered, nullptr)();
   }
@@ -230,6 +242,19 @@ void ManagerLink::obey(const proto::NodeHeartbeatResponse& response) {
   }
   for (const proto::Container& container : response.containers_to_update()) {
     update(container);
+  }
+  if (response.has_resource()) {
+    take_size(response.resource());
+  }
+}
+
+// As in YARN, it is the size that the node gives if it has to register again.
+void ManagerLink::take_size(const proto::Resource& size) {
+  const ResourceTypes& types = tools_.settings.offer.types;
+  const Outcome<Resources> given = protocol::read(size, types, protocol::UnknownTypes::kIgnore);
+  if (given && std::exchange(size_, *given) != *given) {
+    log::info("The manager has changed this node's size to {}", types.describe(size_));
+    listener_.resized(size_);
   }
 }
 

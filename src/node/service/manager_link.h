@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "node/health/health.h"
 #include "node/lifecycle/containers.h"
 #include "node/service/label_report.h"
 #include "node/service/trust.h"
@@ -20,6 +21,7 @@
 namespace heddle::proto {
 class Container;
 class NodeStatus;
+class Resource;
 }  // namespace heddle::proto
 
 namespace heddle::node {
@@ -36,11 +38,14 @@ class ManagerLink {
     Trust& trust;
     const Settings& settings;
     const NodeAddress& node;
+    const Health& health;
+    const Monitor& monitor;
   };
 
   struct Listener {
     std::function<void()> first_registered;
     std::function<void(Error)> dismissed;
+    std::function<void(const Resources&)> resized;  // by an administrator, through the manager
   };
 
   ManagerLink(Tools tools, std::string user, Listener listener);
@@ -50,6 +55,9 @@ class ManagerLink {
 
   // Tells the manager at once, and again until it has certainly heard.
   void report_end(const ContainerReport& report);
+
+  // Sends the next heartbeat at once, unless the manager is away.
+  void hurry();
 
   // Hadoop's manager takes back an increase that the node does not confirm.
   void report_growth(const Grant& grant) { grown_[grant.id] = grant.resources; }
@@ -75,6 +83,7 @@ class ManagerLink {
   void heard(const proto::NodeHeartbeatResponse& response, const Told& told);
   void obey(const proto::NodeHeartbeatResponse& response);
   void update(const proto::Container& container);
+  void take_size(const proto::Resource& size);
   void resync(const std::string& reason);
   void dismiss(const std::string& reason);
   void failed(const rpc::CallError& error);
@@ -88,6 +97,7 @@ class ManagerLink {
   rpc::Client client_;
 
   LabelReport label_;
+  Resources size_;
 
   bool is_started_ = false;
   bool is_registered_ = false;

@@ -49,6 +49,24 @@ Outcome<Resource> read_resource(const Path& name, const proto::LocalResource& re
                   .visibility = static_cast<Visibility>(resource.visibility())};
 }
 
+RetryPolicy read_retries(const proto::ContainerRetryContext& context) {
+  RetryPolicy policy;
+  if (context.retry_policy() == proto::NEVER_RETRY) {
+    return policy;
+  }
+  constexpr std::int32_t kForEver = -1;
+  policy.most =
+      context.max_retries() == kForEver ? std::nullopt : std::optional(context.max_retries());
+  if (context.retry_policy() == proto::RETRY_ON_SPECIFIC_ERROR_CODES) {
+    policy.codes.emplace(context.error_codes().begin(), context.error_codes().end());
+  }
+  policy.pause = Duration(context.retry_interval());
+  if (context.failures_validity_interval() > 0) {
+    policy.window = Duration(context.failures_validity_interval());
+  }
+  return policy;
+}
+
 Outcome<> check_context(const proto::ContainerLaunchContext& context) {
   if (context.local_resources_size() > kMostResources) {
     return refuse(FaultKind::kRefused, "A container may have at most {} resources", kMostResources);
@@ -90,7 +108,8 @@ Outcome<LaunchContext> read_launch_context(const proto::ContainerLaunchContext& 
                   credentials.error().message);
   }
   LaunchContext launch{.command = {context.command().begin(), context.command().end()},
-                       .credentials = credentials->serialize()};
+                       .credentials = credentials->serialize(),
+                       .retries = read_retries(context.container_retry_context())};
   for (const proto::StringStringMap& variable : context.environment()) {
     launch.environment[variable.key()] = variable.value();
   }
@@ -128,6 +147,15 @@ void write_status(const ContainerReport& report, const ResourceTypes& types,
   out.set_version(grant.version);
   out.set_allocation_request_id(grant.allocation_request_id);
   out.mutable_allocation_tags()->Assign(grant.allocation_tags.begin(), grant.allocation_tags.end());
+}
+
+void write_usage(const Usage& usage, proto::ResourceUtilization& out) {
+  const auto megabytes = [](std::int64_t bytes) {
+    return static_cast<std::int32_t>(std::min<std::int64_t>(bytes >> 20, INT32_MAX));
+  };
+  out.set_pmem(megabytes(usage.resident_bytes));
+  out.set_vmem(megabytes(usage.virtual_bytes));
+  out.set_cpu(static_cast<float>(usage.cores));
 }
 
 }  // namespace heddle::node

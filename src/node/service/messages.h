@@ -6,12 +6,14 @@
 #include "model/resources.h"
 #include "node/launch/launcher.h"
 #include "node/lifecycle/container.h"
+#include "node/limits/usage.h"
 
 namespace heddle::proto {
 class ContainerLaunchContext;
 class ContainerStatus;
 class ContainerTokenIdentifier;
 class NMContainerStatus;
+class ResourceUtilization;
 }  // namespace heddle::proto
 
 // Between the wire and the node's own types.
@@ -29,5 +31,6 @@ void write_status(const ContainerReport& report, const ResourceTypes& types,
                   proto::ContainerStatus& out);
 void write_status(const ContainerReport& report, const ResourceTypes& types,
                   proto::NMContainerStatus& out);
+void write_usage(const Usage& usage, proto::ResourceUtilization& out);
 
 }  // namespace heddle::node

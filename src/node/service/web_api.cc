@@ -25,17 +25,20 @@ std::string describe_types(const ResourceTypes& types) {
 
 web::Response node_info(const WebTools& tools, Timestamp started) {
   const Resources& offered = tools.offer.resources;
+  const HealthReport health = tools.health.report();
+  const double virtual_mb =
+      static_cast<double>(offered.memory_mb()) * tools.limits.virtual_ratio.to_double();
   web::Json info = {{"id", to_string(tools.node.id)},
                     {"nodeHostName", tools.node.id.host},
-                    {"nodeHealthy", true},
-                    {"healthReport", ""},
-                    {"lastNodeUpdateTime", epoch_ms(wall_now())},
+                    {"nodeHealthy", health.is_healthy},
+                    {"healthReport", health.text},
+                    {"lastNodeUpdateTime", epoch_ms(health.checked)},
                     {"nmStartupTime", epoch_ms(started)},
                     {"totalPmemAllocatedContainersMB", offered.memory_mb()},
-                    {"totalVmemAllocatedContainersMB", offered.memory_mb()},
+                    {"totalVmemAllocatedContainersMB", static_cast<std::int64_t>(virtual_mb)},
                     {"totalVCoresAllocatedContainers", offered.vcores()},
-                    {"pmemCheckEnabled", false},
-                    {"vmemCheckEnabled", false},
+                    {"pmemCheckEnabled", tools.limits.checks_physical},
+                    {"vmemCheckEnabled", tools.limits.checks_virtual},
                     {"resourceTypes", describe_types(tools.offer.types)},
                     {"nodeManagerVersion", node_version()},
                     {"nodeManagerBuildVersion", node_version()},

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "access/policy.h"
+#include "node/health/health.h"
 #include "node/launch/launcher.h"
 #include "node/logs/logs.h"
 #include "node/settings.h"
@@ -19,6 +20,8 @@ struct WebTools {
   const access::Policy& policy;
   const Offer& offer;
   const NodeAddress& node;
+  const Health& health;
+  const LimitSettings& limits;
 };
 
 // GET /ws/v1/node/info

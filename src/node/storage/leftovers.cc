@@ -78,25 +78,27 @@ Result<> set_aside(const Disks& disks, std::size_t disk, Executor& deleter) {
 
 }  // namespace
 
-Result<std::vector<UniqueFd>> take_over(const Disks& disks, Duration patience, Executor& deleter) {
-  const std::size_t count = disks.local().size();
-  std::vector<UniqueFd> locks;
-  locks.reserve(count);
-  for (std::size_t disk = 0; disk < count; ++disk) {
-    locks.push_back(HEDDLE_TRY(lock_folder(HEDDLE_TRY(disks.own(disk)))));
+Result<> check_not_in_use(const Disks& disks) {
+  for (std::size_t disk = 0; disk < disks.local().size(); ++disk) {
+    if (const Result<Folder> own = disks.own(disk)) {
+      HEDDLE_TRY(lock_folder(*own));
+    }
   }
+  return {};
+}
+
+Result<UniqueFd> take_over(const Disks& disks, std::size_t disk, Duration patience,
+                           Executor& deleter) {
+  const Folder own = HEDDLE_TRY(disks.own(disk));
+  UniqueFd lock = HEDDLE_TRY(lock_folder(own));
   std::vector<pid_t> stopped;
-  for (std::size_t disk = 0; disk < count; ++disk) {
-    HEDDLE_TRY(stop_supervisors(HEDDLE_TRY(disks.own(disk)), stopped));
-  }
+  HEDDLE_TRY(stop_supervisors(own, stopped));
   const Instant deadline = steady_now() + patience;
   for (const pid_t pid : stopped) {
     wait_for_exit(pid, deadline);
   }
-  for (std::size_t disk = 0; disk < count; ++disk) {
-    HEDDLE_TRY(set_aside(disks, disk, deleter));
-  }
-  return locks;
+  HEDDLE_TRY(set_aside(disks, disk, deleter));
+  return lock;
 }
 
 }  // namespace heddle::node

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <cstddef>
 
 #include "base/result.h"
 #include "base/time.h"
@@ -10,9 +10,13 @@
 
 namespace heddle::node {
 
-// Takes the local directories over from an earlier run, and fails if a running node has them. It
-// ends the containers that still run, waiting up to `patience`, and moves all files out of the way
-// for `deleter` to remove. The directories are ours while the returned locks live.
-Result<std::vector<UniqueFd>> take_over(const Disks& disks, Duration patience, Executor& deleter);
+// Fails if a running node has any of the local directories.
+Result<> check_not_in_use(const Disks& disks);
+
+// Takes a local directory over from an earlier run. It ends the containers that still run, waiting
+// up to `patience`, and moves all files out of the way for `deleter` to remove. The directory is
+// ours while the returned lock lives.
+Result<UniqueFd> take_over(const Disks& disks, std::size_t disk, Duration patience,
+                           Executor& deleter);
 
 }  // namespace heddle::node

@@ -14,7 +14,9 @@
 #include <cstdio>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/text.h"
 #include "node/supervisor/contract.h"
@@ -69,7 +71,15 @@ void write_record(int record, int exit_code) {
   }
 }
 
-pid_t start_program(const Identity& identity, char** command) {
+void join_group(const char* path) {
+  // Zero means the writer.
+  const int group = open(path, O_WRONLY | O_CLOEXEC);
+  if (group < 0 || write(group, "0", 1) != 1) {
+    give_up("join", path);
+  }
+}
+
+pid_t start_program(const Identity& identity, std::span<char*> groups, char** command) {
   const pid_t pid = fork();
   if (pid < 0) {
     give_up("fork for", command[0]);
@@ -79,6 +89,7 @@ pid_t start_program(const Identity& identity, char** command) {
   if (pid > 0) {
     return pid;
   }
+  std::ranges::for_each(groups, join_group);
   if (!become(identity)) {
     give_up("take the identity", to_string(identity).c_str());
   }
@@ -165,7 +176,10 @@ class Tree {
 int supervise(int count, char** arguments) {
   const auto identity = count > 4 ? parse_identity(arguments[2]) : std::nullopt;
   const auto grace = count > 4 ? parse_number<unsigned>(arguments[3]) : std::nullopt;
-  if (!identity || !grace) {
+  char** const end = arguments + count;
+  char** const groups = arguments + std::min(count, 4);
+  char** const mark = std::find(groups, end, std::string_view(kEndOfGroups));
+  if (!identity || !grace || end - mark < 2) {
     std::fprintf(stderr, "%s is started by Heddle's node, once for each container\n", kProgramName);
     return kCannotStart;
   }
@@ -176,7 +190,7 @@ int supervise(int count, char** arguments) {
     give_up("become", "a subreaper");
   }
   const int record = open_record(arguments[1]);
-  Tree tree(start_program(*identity, arguments + 4), milliseconds(*grace));
+  Tree tree(start_program(*identity, {groups, mark}, mark + 1), milliseconds(*grace));
   const int exit_code = tree.wait_until_gone();
   write_record(record, exit_code);
   return exit_code;

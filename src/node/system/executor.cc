@@ -6,6 +6,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <algorithm>
 #include <thread>
 #include <vector>
 
@@ -41,6 +42,8 @@ Executor::~Executor() { stop(); }
 void Executor::post(Task task) { asio::post(threads_->context, std::move(task)); }
 
 void Executor::after(Duration delay, Task task) {
+  // Far enough to mean "never", and near enough for a timer that counts nanoseconds.
+  delay = std::min<Duration>(delay, std::chrono::years(100));
   auto timer = std::make_unique<asio::steady_timer>(threads_->context, delay);
   asio::steady_timer& waiting = *timer;
   waiting.async_wait(

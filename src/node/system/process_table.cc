@@ -32,17 +32,25 @@ std::optional<ProcessRow> read_process(pid_t pid, const UniqueFd& folder) {
   // Fields are numbered as in proc(5). The second is the name, in brackets, and may hold anything.
   std::string_view rest(buffer.data(), size);
   rest.remove_prefix(rest.rfind(')') + 2);
-  std::array<std::string_view, 23> fields;
+  std::array<std::string_view, 25> fields;
   for (std::size_t field = 3; field < fields.size(); ++field) {
     fields[field] = rest.substr(0, rest.find(' '));
     rest.remove_prefix(std::min(fields[field].size() + 1, rest.size()));
   }
+  const auto number = [&fields](std::size_t field) {
+    return parse_number<std::int64_t>(fields[field]).value_or(0);
+  };
   return ProcessRow{.pid = pid,
                     .parent = parse_number<pid_t>(fields[4]).value_or(0),
                     .session = parse_number<pid_t>(fields[6]).value_or(0),
                     .started = parse_number<std::uint64_t>(fields[22]).value_or(0),
-                    .is_zombie = fields[3] == "Z"};
+                    .is_zombie = fields[3] == "Z",
+                    .cpu_ticks = number(14) + number(15) + number(16) + number(17),
+                    .virtual_bytes = number(23),
+                    .resident_pages = number(24)};
 }
+
+}  // namespace
 
 std::vector<ProcessRow> all_processes() {
   std::vector<ProcessRow> rows;
@@ -55,8 +63,6 @@ std::vector<ProcessRow> all_processes() {
   }
   return rows;
 }
-
-}  // namespace
 
 std::vector<ProcessRow> processes_under(pid_t leader) {
   std::vector<ProcessRow> found;

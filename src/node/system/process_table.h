@@ -14,7 +14,13 @@ struct ProcessRow {
   pid_t session = 0;
   std::uint64_t started = 0;  // tells it from a later process with the same id
   bool is_zombie = false;
+  std::int64_t cpu_ticks = 0;  // its own, and those of the children that it has waited for
+  std::int64_t virtual_bytes = 0;
+  std::int64_t resident_pages = 0;
 };
+
+// Every process of the machine, in one pass over /proc.
+std::vector<ProcessRow> all_processes();
 
 // What belongs to a session's leader, itself left out: its children, the members of its session,
 // and all of their descendants.

@@ -10,6 +10,7 @@ struct Threads {
   Executor workers{4};  // block on disks and accounts while a container waits
   Executor readers{1};  // read logs for HTTP callers
   Executor deleter{2};  // remove files, for which nothing waits
+  Executor monitor{1};  // measures what containers use
 
   // Call this before destroying anything that a task uses.
   void stop() {
@@ -17,6 +18,7 @@ struct Threads {
     workers.stop();
     readers.stop();
     deleter.stop();
+    monitor.stop();
   }
 };
 

@@ -37,7 +37,10 @@ class ContainersTest : public ScratchTest {
   Threads threads;
   Logs logs{disks, threads.deleter, {}};
   Cache cache{threads, downloader, {}};
-  Containers containers{{threads, disks, users, launcher, cache, logs},
+  LimitSettings limits;
+  Confinement confinement{limits, 1, 1};
+  Monitor monitor{threads.monitor, limits, confinement, {}};
+  Containers containers{{threads, disks, users, launcher, cache, logs, confinement, monitor},
                         {.container_ended = [](const ContainerReport&) {}}};
 };
 

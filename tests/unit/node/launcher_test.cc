@@ -219,12 +219,13 @@ TEST_F(LauncherTest, ALogThatIsALinkIsNotRead) {
 TEST_F(LauncherTest, ALaterDaemonEndsAndRemovesWhatWasLeft) {
   Child supervisor = start_script("echo $$ >main; sleep 600");
   const pid_t main = pid_in("main");
-  const auto locks = must(take_over(disks, std::chrono::minutes(1), deleter));
+  must(check_not_in_use(disks));
+  const UniqueFd lock = must(take_over(disks, 0, std::chrono::minutes(1), deleter));
   EXPECT_FALSE(is_running(main));
   EXPECT_EQ(supervisor.reap().code, 143);
   EXPECT_FALSE(fs::exists(root / "local/usercache"));
   EXPECT_TRUE(eventually([&] { return fs::is_empty(root / "local/nmPrivate"); }));
-  EXPECT_THAT(error_of(take_over(disks, {}, deleter)), HasSubstr("another node is using"));
+  EXPECT_THAT(error_of(check_not_in_use(disks)), HasSubstr("another node is using"));
 }
 
 TEST(DependencyOrder, SurvivesCyclesAndLongChains) {

@@ -1,0 +1,193 @@
+// The part of Containers that takes one container from step to step.
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "node/lifecycle/containers.h"
+#include "node/supervisor/contract.h"
+
+namespace heddle::node {
+namespace {
+
+// Of the runs before the last, which every heartbeat carries.
+constexpr std::size_t kMostRetryDiagnosticsBytes = 10'000;
+
+std::string describe_failure(const ChildExit& exit) {
+  if (exit.signal != 0) {
+    return fmt::format("The container's supervisor was killed by signal {}.", exit.signal);
+  }
+  return fmt::format("Container exited with a non-zero exit code {}.", exit.code);
+}
+
+std::vector<Path> doors_of(const std::optional<Cgroup>& group) {
+  return group ? group->doors() : std::vector<Path>();
+}
+
+}  // namespace
+
+void Containers::prepare(Container& container) {
+  const Grant& grant = container.report.grant;
+  auto work = [this, application = grant.id.attempt.application, user = grant.user,
+               tenant = application_of(container).tenant]() mutable -> Result<Tenant> {
+    if (!tenant) {
+      tenant = Tenant{application, user, HEDDLE_TRY(tools_.users.identity_of(user))};
+    }
+    tenant->disks = HEDDLE_TRY(tools_.disks.make_application(*tenant));
+    return *tenant;
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Result<Tenant> tenant) { localize(container, std::move(tenant)); });
+}
+
+void Containers::localize(Container& container, Result<Tenant> tenant) {
+  if (!tenant) {
+    fail_to_start(container, tenant.error());
+    return;
+  }
+  Application& application = application_of(container);
+  if (!application.tenant) {
+    log::info("{} of {} has come to this node", to_string(tenant->application), tenant->user);
+    tools_.logs.open(*tenant);
+    application.tenant = *tenant;
+  }
+  container.tenant = std::move(*tenant);
+  if (container.stop_reason) {
+    end(container, *container.stop_reason);
+    return;
+  }
+  container.is_waiting = true;
+  tools_.cache.acquire(
+      container.report.grant.id, *container.tenant, std::exchange(container.context.resources, {}),
+      [this, &container](Result<std::vector<Link>> links) { launch(container, std::move(links)); });
+}
+
+void Containers::launch(Container& container, Result<std::vector<Link>> links) {
+  container.is_waiting = false;
+  if (!links) {
+    fail_to_start(container, links.error());
+    return;
+  }
+  container.subject.size = container.report.grant.resources;
+  auto work = [this, id = container.report.grant.id, tenant = container.tenant.value(),
+               size = container.subject.size, context = std::move(container.context),
+               ready = std::move(*links)] {
+    std::optional<Cgroup> group = tools_.confinement.confine(id, size);
+    return std::pair(tools_.launcher.launch(id, tenant, context, ready, doors_of(group)), group);
+  };
+  tools_.threads.workers.run(std::move(work), tools_.threads.owner, [this, &container](auto made) {
+    container.subject.group = std::move(made.second);
+    run(container, std::move(made.first));
+  });
+}
+
+void Containers::run(Container& container, Result<Child> supervisor) {
+  if (!supervisor) {
+    fail_to_start(container, {"Cannot launch the container: " + supervisor.error().message});
+    return;
+  }
+  container.supervisor = std::move(*supervisor);
+  if (container.stop_reason) {
+    container.supervisor->signal(supervisor::kStopSignal);
+  }
+  container.subject.supervisor = container.supervisor->pid();
+  tools_.monitor.watch(container.report.grant.id, container.subject);
+  apply_size(container);
+  tools_.threads.owner.when_readable(container.supervisor->exited(),
+                                     [this, &container] { collect(container); });
+}
+
+void Containers::apply_size(Container& container) {
+  const Grant& grant = container.report.grant;
+  if (std::exchange(container.subject.size, grant.resources) != grant.resources) {
+    tools_.monitor.resize(grant.id, grant.resources);
+  }
+}
+
+void Containers::collect(Container& container) {
+  tools_.monitor.forget(container.report.grant.id);
+  // A stop that comes from here on did not cause the exit.
+  auto work = [this, id = container.report.grant.id, tenant = container.tenant.value(),
+               supervisor = std::exchange(container.supervisor, {}).value(),
+               subject = container.subject, reason = container.stop_reason]() mutable -> Ending {
+    const ChildExit exit = Launcher::collect(std::move(supervisor));
+    if (reason) {
+      return {reason->exit_status, fmt::format("{}\nContainer killed on request. Exit code is {}",
+                                               reason->diagnostics, exit.code)};
+    }
+    // Its answer may be wrong, even if the process that was left exited with 0.
+    if (std::optional<Ending> killed = tools_.monitor.verdict(id, subject)) {
+      return *std::move(killed);
+    }
+    if (exit.code != 0) {
+      return {exit.code, describe_failure(exit) + tools_.logs.error_tails(tenant, id)};
+    }
+    return {exit_status::kSuccess, ""};
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Ending ending) { retry_or_end(container, std::move(ending)); });
+}
+
+void Containers::retry_or_end(Container& container, Ending ending) {
+  const bool has_failed_itself = ending.exit_status > 0 && !container.stop_reason;
+  if (!has_failed_itself || !container.retries.allow(ending.exit_status, steady_now())) {
+    end(container, std::move(ending));
+    return;
+  }
+  std::string& earlier = container.report.diagnostics;
+  earlier += fmt::format("Run {} failed, and the container was started again: {}\n",
+                         container.retries.count(), ending.diagnostics);
+  earlier = keep_tail(earlier, kMostRetryDiagnosticsBytes);
+  container.is_waiting = true;
+  tools_.threads.owner.after(std::max(container.retries.pause(), tools_.least_retry_pause),
+                             [this, id = container.report.grant.id] { retry(id); });
+}
+
+void Containers::retry(const ContainerId& id) {
+  const auto found = live_.find(id);
+  if (found == live_.end() || !std::exchange(found->second.is_waiting, false)) {
+    return;
+  }
+  Container& container = found->second;
+  auto work = [this, id, tenant = container.tenant.value(), group = container.subject.group] {
+    return tools_.launcher.relaunch(id, tenant, doors_of(group));
+  };
+  tools_.threads.workers.run(
+      std::move(work), tools_.threads.owner,
+      [this, &container](Result<Child> supervisor) { run(container, std::move(supervisor)); });
+}
+
+// The manager does not hold a node's bad disks against the application.
+void Containers::fail_to_start(Container& container, const Error& cause) {
+  log::info("{} could not start: {}", to_string(container.report.grant.id), cause.message);
+  const bool has_disks =
+      !tools_.disks.usable_local().empty() && !tools_.disks.usable_logs().empty();
+  end(container, {has_disks ? exit_status::kInvalid : exit_status::kDisksFailed, cause.message});
+}
+
+void Containers::end(Container& container, Ending ending) {
+  Application& application = application_of(container);
+  const ContainerId id = container.report.grant.id;
+  log::debug("{} ended with status {}", to_string(id), ending.exit_status);
+  ending.diagnostics.insert(0, container.report.diagnostics);
+  application.ended[id] = final_report(std::move(container.report.grant), std::move(ending));
+  auto clean_up = [this, id, tenant = std::move(container.tenant),
+                   group = std::move(container.subject.group)] {
+    if (group) {
+      warn_if_failed(group->remove());
+    }
+    if (tenant) {
+      warn_if_failed(tools_.launcher.clean_up(id, *tenant));
+    }
+  };
+  live_.erase(id);
+  listener_.container_ended(application.ended[id]);
+  tools_.cache.release(id);
+  tools_.threads.deleter.run(std::move(clean_up), tools_.threads.owner, [this, id, &application] {
+    --application.busy;
+    remove_if_done(id.attempt.application);
+  });
+}
+
+}  // namespace heddle::node
