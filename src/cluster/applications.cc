@@ -214,6 +214,9 @@ void Cluster::retire(AppRef ref) {
     order(node, CleanUpApplication{application.id()});
   }
   timers_.cancel_lifetime(application.expires_at, application.id());
+  if (settings_.logs_are_aggregated) {
+    timers_.set(now_.instant + settings_.log_patience, LogDeadline{application.id()});
+  }
   application.submission.launch = nullptr;
   application.submission.master_rows = {};
   application.hosts_that_failed_it.clear();

@@ -84,6 +84,7 @@ class Cluster {
   // From nodes. A node that has departed is ignored until it registers again.
   NodeRef register_node(const NodeRegistration& registration);
   void report_node(NodeRef node, NodeReport report);
+  void report_logs(NodeRef node, const std::vector<LogNews>& news);
   void set_own_label(NodeRef node, std::optional<std::string> label);
   void remove_node(NodeRef node, NodeState state);
 
@@ -99,6 +100,7 @@ class Cluster {
   [[nodiscard]] Tally tally(const std::string& queue_path) const;
   [[nodiscard]] Resources maximum_allocation(scheduler::QueueIndex queue) const;
   [[nodiscard]] bool may_view(const Application& application, const Requester& requester) const;
+  [[nodiscard]] LogStatus log_status(const Application& application) const;
 
   // The live containers of an attempt.
   [[nodiscard]] std::vector<ContainerInfo> containers(const AttemptId& id) const;
@@ -197,6 +199,12 @@ class Cluster {
                           scheduler::QueueIndex leaf) const;
   [[nodiscard]] Outcome<> check_label(const std::string& label, scheduler::QueueIndex leaf) const;
   void relabel(NodeRef ref);
+
+  // logs.cc
+  void expect_logs(NodeRef node, const NodeReport& report);
+  template <class Change>
+  void change_logs(const ApplicationId& id, Change change);
+  void fire(const LogDeadline& timer);
 
   // nodes.cc
   NodeRef add_node(const NodeRegistration& registration);

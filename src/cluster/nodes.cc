@@ -91,6 +91,7 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
     return;
   }
   nodes_[node].last_heard = now_.instant;
+  expect_logs(node, report);
   // Ends first: a container that succeeded is not lost with the node's health.
   for (ContainerExit& exit : report.ended) {
     container_ended(node, std::move(exit), true);

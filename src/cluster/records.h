@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/log_progress.h"
 #include "cluster/messages.h"
 #include "cluster/node_news.h"
 #include "model/usage.h"
@@ -99,6 +100,7 @@ struct Application {
   Instant expires_at;
   Meter meter;
   Losses preempted;
+  LogProgress logs;
   std::optional<std::string> master_label;  // none for an unmanaged master
   std::vector<Attempt> attempts;            // the latest ones, and the current one last
 

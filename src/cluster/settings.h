@@ -24,6 +24,9 @@ struct Settings {
   // A master avoids the hosts on which it has failed, while they are under this share of all.
   Ratio master_blacklist_share = Ratio::percent(20);
 
+  bool logs_are_aggregated = false;
+  Duration log_patience = std::chrono::minutes(10);  // from an application's end
+
   bool acls_enabled = false;
   bool labels_enabled = false;
   std::size_t finished_applications = 1000;  // how many are remembered

@@ -30,7 +30,11 @@ struct LifetimeEnd {
   ApplicationId application;
 };
 
-using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd>;
+struct LogDeadline {
+  ApplicationId application;
+};
+
+using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd, LogDeadline>;
 
 // Timers are not moved. Each looks, when it fires, at whether its reason still
 // holds, so a heartbeat costs nothing here.

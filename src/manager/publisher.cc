@@ -179,6 +179,7 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
                            .counted_until = application.meter.updated(),
                            .preempted = application.preempted};
   row.expires = application.expires;
+  row.log_status = cluster.log_status(application);
   for (const cluster::Attempt& attempt : application.attempts) {
     row.attempts.push_back(attempt_row(attempt));
   }

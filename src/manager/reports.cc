@@ -145,6 +145,7 @@ void write_application(const view::ApplicationRow& row, bool may_view, view::Ful
   out.set_diagnostics(kUnavailable);
   if (may_view) {
     write_details(row, shares, context, out);
+    out.set_log_aggregation_status(static_cast<proto::LogAggregationStatus>(row.log_status));
   } else {
     write_usage({}, {}, context, *out.mutable_app_resource_usage());
   }

@@ -58,6 +58,13 @@ cluster::Settings read_cluster_settings(config::Site& site) {
     read.master_blacklist_share = {};
   }
 
+  read.logs_are_aggregated = site.boolean("yarn.log-aggregation-enable", false);
+  if (const Duration patience = site.duration("yarn.log-aggregation-status.time-out.ms", {},
+                                              Duration(1), Duration::min());
+      patience > Duration::zero()) {
+    read.log_patience = std::min<Duration>(patience, std::chrono::days(7));
+  }
+
   read.acls_enabled = site.boolean("yarn.acl.enable", read.acls_enabled);
   read.finished_applications = site.integer(manager_key("max-completed-applications"), 1000);
   read.diagnostics_bytes = site.integer("yarn.app.attempt.diagnostics.limit.kc", 64, {1, 16 << 10})

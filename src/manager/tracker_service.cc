@@ -101,6 +101,16 @@ proto::RegisterNodeManagerResponse write_admission(const Issuer& issuer, const L
   return response;
 }
 
+template <class Request>
+std::vector<cluster::LogNews> read_log_news(const Request& request) {
+  std::vector<cluster::LogNews> news;
+  for (const proto::LogAggregationReport& report : request.log_aggregation_reports_for_apps()) {
+    news.push_back({protocol::read(report.application_id()),
+                    static_cast<LogStatus>(report.log_aggregation_status())});
+  }
+  return news;
+}
+
 void register_node(const Context& context, const rpc::Caller& caller,
                    const proto::RegisterNodeManagerRequest& request, rpc::Reply reply) {
   if (turn_down(context.policy.may_register_node(caller.peer), reply)) {
@@ -119,12 +129,13 @@ void register_node(const Context& context, const rpc::Caller& caller,
   }
   context.owner.post(answering(
       std::move(reply),
-      [&context, registration = *std::move(registration),
+      [&context, registration = *std::move(registration), logs = read_log_news(request),
        claim = read_claim(context, request)](Cluster& cluster) mutable {
         cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
                                      cluster.now().instant);
         const cluster::NodeRef node = cluster.register_node(registration);
         settle_claim(cluster, node, claim);
+        cluster.report_logs(node, logs);
         context.desk.open(std::make_shared<NodeLink>(registration.id, node, std::move(channel)));
         return Outcome<LabelClaim>(std::in_place, std::move(claim));
       },
@@ -192,6 +203,11 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
     });
     ask_to_register("The node's response id is out of step", std::move(reply));
     return;
+  }
+  if (std::vector<cluster::LogNews> logs = read_log_news(request); !logs.empty()) {
+    context.owner.post([node = beat.link->node, logs = std::move(logs)](Cluster& cluster) {
+      cluster.report_logs(node, logs);
+    });
   }
   std::optional<cluster::NodeReport> report = beat.link->channel.receive(
       beat.response_id, read_health(status), read_inventory(status), steady_now());

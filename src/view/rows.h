@@ -10,6 +10,7 @@
 #include "model/acl.h"
 #include "model/division.h"
 #include "model/ids.h"
+#include "model/log_status.h"
 #include "model/resources.h"
 #include "model/states.h"
 #include "model/usage.h"
@@ -143,6 +144,7 @@ struct ApplicationRow {
   Timestamp launched;
   Timestamp finished;
   std::optional<Timestamp> expires;  // the end of its lifetime
+  LogStatus log_status = LogStatus::kDisabled;
 
   Usage usage;
   Resources resource_seconds;  // of all attempts, up to `counted_until`

@@ -79,7 +79,7 @@ void add_details(Json& json, const view::Snapshot& snapshot, const view::Applica
   json["launchTime"] = epoch_ms(row.launched);
   json["finishedTime"] = epoch_ms(row.finished);
   json["elapsedTime"] = std::max(end - row.started, Duration(0)).count();
-  json["logAggregationStatus"] = "DISABLED";
+  json["logAggregationStatus"] = to_string(row.log_status);
   add_holdings(json, snapshot, row);
   add_resource_seconds(json, row.resource_seconds_at(now), types);
   if (const view::AttemptRow* attempt = row.current_attempt()) {
