@@ -95,7 +95,11 @@ Result<std::int64_t> visible_length(const wire::LocatedBlock& block, const Sessi
     if (answer) {
       return static_cast<std::int64_t>(answer->length());
     }
-    causes += "; " + printable(answer.error().message.substr(0, answer.error().message.find('\n')));
+    // A writer may die between getting a block and making its replicas.
+    if (!answer.error().exception_class.ends_with(".ReplicaNotFoundException")) {
+      causes +=
+          "; " + printable(answer.error().message.substr(0, answer.error().message.find('\n')));
+    }
   }
   if (causes.empty()) {
     return static_cast<std::int64_t>(block.b().num_bytes());

@@ -1,10 +1,12 @@
 find_package(Boost REQUIRED)
+find_package(CURL REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 heddle_room(node
-  ROOMS access config protocol rpc web model
+  ROOMS access config hdfs protocol rpc web model
   PRIVATE Boost::headers nlohmann_json::nlohmann_json
   EXCLUDE "/src/node/(supervisor|localizer)/")
+target_sources(heddle_node PRIVATE localizer/contract.cc)
 
 # The node finds these two programs beside the running executable.
 function(heddle_node_program name)
@@ -18,8 +20,10 @@ heddle_node_program(heddle-supervisor supervisor/main.cc system/process_table.cc
 # Every container waits for it to load, so it loads the C library and no other.
 target_link_options(heddle-supervisor PRIVATE -static-libstdc++ -static-libgcc)
 
-heddle_node_program(heddle-localizer localizer/main.cc localizer/unpack.cc system/folder.cc)
-target_link_libraries(heddle-localizer PRIVATE heddle_base LibArchive::LibArchive)
+file(GLOB localizer_sources CONFIGURE_DEPENDS localizer/*.cc)
+heddle_node_program(heddle-localizer ${localizer_sources} system/folder.cc)
+target_link_libraries(heddle-localizer
+  PRIVATE heddle_hdfs Boost::headers CURL::libcurl LibArchive::LibArchive)
 
 if(TARGET node_test)
   target_compile_definitions(node_test PRIVATE

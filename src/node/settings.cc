@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "config/manager_addresses.h"
 #include "config/resource_types.h"
-#include "node/localizer/contract.h"
+#include "node/localization/rules.h"
 
 namespace heddle::node {
 namespace {
@@ -108,10 +108,14 @@ bool java_has_modules(const Environment& environment) {
   return true;
 }
 
+std::vector<std::string> read_whitelist(Site& site) {
+  return site.list(key("env-whitelist"), kDefaultWhitelist);
+}
+
 LaunchSettings read_launch(Site& site) {
   LaunchSettings launch;
   launch.environment = {.daemon = site.environment(),
-                        .whitelist = site.list(key("env-whitelist"), kDefaultWhitelist),
+                        .whitelist = read_whitelist(site),
                         .admin = read_admin_variables(site),
                         .forced_path = site.text(key("force.path"), ""),
                         .java_has_modules = java_has_modules(site.environment())};
@@ -122,15 +126,6 @@ LaunchSettings read_launch(Site& site) {
       site.duration(key("sleep-delay-before-sigkill.ms"), launch.grace), std::chrono::days(1));
   launch.copy_script_to_logs = site.boolean(key("log-container-debug-info.enabled"), true);
   return launch;
-}
-
-DownloadLimits read_download_limits(Site& site) {
-  const DownloadLimits usual;
-  return {
-      .most_bytes = kMegabyte * site.size(localizer::kMostSizeKey, usual.most_bytes / kMegabyte,
-                                          kMegabyte, kMegabyteBounds),
-      .most_entries = site.integer(localizer::kMostEntriesKey, usual.most_entries, {.least = 1}),
-      .allow_outside_links = site.boolean(localizer::kOutsideLinksKey, false)};
 }
 
 CacheSettings read_cache(Site& site) {
@@ -179,7 +174,7 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .launch = read_launch(site),
       .limits = read_limit_settings(site),
       .disk_rules = read_disk_rules(site),
-      .download = read_download_limits(site),
+      .download = read_download_rules(site, read_whitelist(site)),
       .cache = read_cache(site),
       .logs = read_logs(site)};
   const Duration wait = site.duration(key("process-kill-wait.ms"), std::chrono::seconds(5));

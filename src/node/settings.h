@@ -41,7 +41,7 @@ struct Settings {
   LaunchSettings launch;
   LimitSettings limits;
   DiskRules disk_rules;
-  DownloadLimits download;
+  localizer::Rules download;
   CacheSettings cache;
   LogSettings logs;
 };

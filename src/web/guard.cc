@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "base/text.h"
+#include "web/relay_mark.h"
 
 namespace heddle::web {
 namespace {
@@ -32,6 +33,9 @@ Guard::Guard(const access::Policy& policy, const Settings& settings)
 }
 
 Result<Pass, Refusal> Guard::check(const Peer& peer, const Request& request, Timestamp now) const {
+  if (request.headers.first(kRelayMark)) {
+    return forbid("This is one of Heddle's own ports, from which nothing is fetched for a user");
+  }
   if (is_write(request)) {
     HEDDLE_TRY(check_source(request));
   }

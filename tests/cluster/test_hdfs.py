@@ -11,7 +11,9 @@ import pytest
 
 from support.cluster import wait_for, write_xml
 from support.hdfs import SERVICE, running_hdfs
-from support.programs import under_test
+from support.master import Master, prepare_for_masters
+from support.programs import hadoop_yarn, under_test
+from support.resources import hdfs_resource
 
 ME = getpass.getuser()
 MEGABYTE = 1 << 20
@@ -68,8 +70,12 @@ def files(hdfs, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def pair_of_name_nodes():
+def pair_of_name_nodes(tmp_path_factory):
+    keys = f"jceks://file{tmp_path_factory.mktemp('keys')}/keys.jceks"
+    make_key = ("org.apache.hadoop.crypto.key.KeyShell", "create", "key", "-provider", keys)
+    subprocess.run([hadoop_yarn(), *make_key], check=True, capture_output=True)
     settings = {
+        "hadoop.security.key.provider.path": keys,
         "dfs.replication": 3,
         "dfs.checksum.type": "CRC32",
         "dfs.client.socket-timeout": 9000,
@@ -224,6 +230,35 @@ def test_a_slow_writer_keeps_its_lease_and_its_pipeline(pond):
 
     finish(slow, data)
     assert hdfs.read("/tmp/slow") == data * 2
+
+
+def test_erasure_coded_and_encrypted_files_are_left_to_hadoop(pond, cluster):
+    hdfs = pond.hdfs
+    for folder in ("/tmp/mixed/coded", "/tmp/zone"):
+        hdfs.mkdir(folder)
+    hdfs.request("PUT", "/", "ENABLEECPOLICY", ecpolicy="XOR-2-1-1024k")
+    hdfs.request("PUT", "/tmp/mixed/coded", "SETECPOLICY", ecpolicy="XOR-2-1-1024k")
+    zone = ("-createZone", "-keyName", "key", "-path", "/tmp/zone")
+    tool = "org.apache.hadoop.hdfs.tools.CryptoAdmin"
+    assert hdfs.host.run(hadoop_yarn(), tool, *zone, conf=hdfs.conf).returncode == 0
+    for name in ("mixed/a", "mixed/coded/b", "zone/c"):
+        hdfs.write(f"/tmp/{name}", f"{name}\n".encode())
+    assert pond.refusal("get", "/tmp/mixed/coded/b").startswith("unsupported")
+    assert pond.refusal("get", "/tmp/zone/c").startswith("unsupported")
+    assert pond.refusal("put", "/tmp/zone/d", "644", data=b"text").startswith("unsupported")
+    assert "d" not in hdfs.names("/tmp/zone")
+    pond.do("put", "/tmp/mixed/coded/e", "644", data=b"replicated\n")
+
+    hdfs.serve(cluster)
+    prepare_for_masters(cluster)
+    cluster.start()
+    resources = {
+        "mixed": hdfs_resource(hdfs, "/tmp/mixed", visibility="PUBLIC"),
+        "c": hdfs_resource(hdfs, "/tmp/zone/c"),
+    }
+    assert Master(cluster).run("cat mixed/a mixed/coded/* c", resources=resources) == (
+        "mixed/a\nmixed/coded/b\nreplicated\nzone/c\n"
+    )
 
 
 def test_good_parts_of_corrupt_replicas_make_a_whole(pond):

@@ -80,10 +80,10 @@ def test_a_failure_gives_the_code_and_stderr_and_spares_the_node(cluster, master
 def test_a_failed_start_gives_its_cause(cluster, master):
     (cluster.dir / "input").touch()
     stale = local_resource(cluster.dir / "input") | {"timestamp": 1}
-    remote = stale | {"resource": {"scheme": "hdfs", "host": "name", "port": 8020, "file": "/a"}}
+    remote = stale | {"resource": {"scheme": "hdfs", "file": "/a"}}
     for context, exit_status, cause in [
         ({"resources": {"a": stale}}, -1000, "changed on src filesystem"),
-        ({"resources": {"a": remote}}, -1000, "hdfs://name:8020/a: this node fetches only file:"),
+        ({"resources": {"a": remote}}, -1000, "hdfs:/a: the URL names no name node"),
         ({"env": {"not-a-name": "1"}}, 1, "not a valid identifier"),
     ]:
         status = master.wait(master.start("true", **context))

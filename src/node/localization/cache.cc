@@ -42,7 +42,7 @@ void Cache::acquire(const ContainerId& container, const Tenant& tenant,
     }
     if (!entry->stored && entry->copy.tenant.user != tenant.user) {
       threads_.owner.after(settings_.patience_with_others,
-                           [this, container, entry] { part_from(entry, container); });
+                           [this, container, entry] { part_from(entry, container, false); });
     }
     idle_.erase(std::exchange(entry->released, 0));
     if (entry->holders.insert(container).second && !entry->stored) {
@@ -55,13 +55,14 @@ void Cache::acquire(const ContainerId& container, const Tenant& tenant,
 }
 
 // A download runs with the rights and in the lane of the user who asked first, who can stall it or
-// make it fail. A container of another user then turns to a download of that user's own.
-void Cache::part_from(const EntryPtr& shared, const ContainerId& container) {
+// make it fail. A container of another user then turns to a download of that user's own. The
+// first user's do so too if the resource cannot be shared.
+void Cache::part_from(const EntryPtr& shared, const ContainerId& container, bool first_user_too) {
   if (shared->stored || !shared->holders.contains(container)) {
     return;
   }
   Claim& claim = claims_.at(container);
-  if (!claim.done || claim.tenant.user == shared->copy.tenant.user) {
+  if (!claim.done || (claim.tenant.user == shared->copy.tenant.user && !first_user_too)) {
     return;
   }
   const EntryPtr own =
@@ -101,8 +102,8 @@ Cache::EntryPtr Cache::find_or_order(Key key, const Tenant& tenant) {
   if (EntryPtr known = find(key)) {
     return known;
   }
-  auto entry =
-      std::make_shared<Entry>(Entry{.key = key, .copy = {++copies_, key.resource, tenant}});
+  auto entry = std::make_shared<Entry>(
+      Entry{.key = key, .copy = {++copies_, key.resource, tenant, !key.sharers.empty()}});
   entries_.emplace(std::move(key), entry);
   lanes_[tenant.user].waiting.push_back(entry);
   return entry;
@@ -138,13 +139,14 @@ void Cache::started(const EntryPtr& entry, Result<Download> download) {
     auto work = [this, copy = entry->copy, ended = *std::exchange(entry->download, {})]() mutable {
       return downloader_.finish(copy, std::move(ended));
     };
-    threads_.workers.run(std::move(work), threads_.owner, [this, entry](Result<Stored> stored) {
-      finished(entry, std::move(stored));
-    });
+    threads_.workers.run(std::move(work), threads_.owner,
+                         [this, entry](Result<Stored, DownloadFailure> stored) {
+                           finished(entry, std::move(stored));
+                         });
   });
 }
 
-void Cache::finished(const EntryPtr& entry, Result<Stored> stored) {
+void Cache::finished(const EntryPtr& entry, Result<Stored, DownloadFailure> stored) {
   --lanes_[entry->copy.tenant.user].running;
   Result<> outcome;
   if (!stored) {
@@ -153,7 +155,7 @@ void Cache::finished(const EntryPtr& entry, Result<Stored> stored) {
     // A failure is not remembered: the next container tries again.
     unlist(*entry);
     for (const ContainerId& container : std::set(entry->holders)) {
-      part_from(entry, container);
+      part_from(entry, container, stored.error().takes_own_copy);
     }
   } else if (entry->dropped) {
     remove_files(*entry);

@@ -82,10 +82,10 @@ class Cache {
 
   EntryPtr find(const Key& key);
   EntryPtr find_or_order(Key key, const Tenant& tenant);
-  void part_from(const EntryPtr& shared, const ContainerId& container);
+  void part_from(const EntryPtr& shared, const ContainerId& container, bool first_user_too);
   void advance(const std::string& user);
   void started(const EntryPtr& entry, Result<Download> download);
-  void finished(const EntryPtr& entry, Result<Stored> stored);
+  void finished(const EntryPtr& entry, Result<Stored, DownloadFailure> stored);
   void tell(const ContainerId& container, const Result<>& outcome);
   void drop(const EntryPtr& entry);
   void unlist(Entry& entry);

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cctype>
+#include <csignal>
+
 #include "base/text.h"
-#include "node/localizer/contract.h"
 
 namespace heddle::node {
 namespace {
@@ -17,28 +20,45 @@ std::size_t disk_of(const Copy& copy) {
   return copy.tenant.disks[copy.number % copy.tenant.disks.size()];
 }
 
-std::string copy_name(const Resource& resource) {
-  const Path path = Path(resource.path).lexically_normal();
-  return (path.has_filename() ? path : path.parent_path()).filename();
+bool is_shared(const Copy& copy) {
+  return copy.resource.visibility == Visibility::kPublic && !copy.is_users_own;
 }
 
-Result<> check_supported(const Resource& resource) {
-  if (resource.scheme != "file") {
-    return fail("this node fetches only file: resources, not {}:", resource.scheme);
+bool is_scheme(std::string_view text) {
+  const auto is_fit = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '+' || letter == '-' || letter == '.';
+  };
+  return !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 &&
+         std::ranges::all_of(text, is_fit);
+}
+
+Result<hdfs::Url> source_of(const Resource& resource, const localizer::Rules& rules) {
+  hdfs::Url url = HEDDLE_TRY(hdfs::qualify({resource.scheme, resource.authority, resource.path},
+                                           rules.file_systems.default_fs));
+  if (!is_scheme(url.scheme) || url.authority.find_first_of("/\\?#") != std::string::npos) {
+    return fail("that is not a URL");
   }
-  if (resource.kind == ResourceKind::kPattern) {
-    return fail("this node fetches FILE and ARCHIVE resources, but not PATTERN");
-  }
-  if (!resource.path.starts_with('/') || resource.path.contains('\0') ||
-      !is_plain_name(copy_name(resource))) {
+  if (!is_plain_name(localizer::name_of(url).native())) {
     return fail("that is not the absolute path of a file or folder");
   }
-  return {};
+  // As in Hadoop, these make nothing of a name before the host.
+  if (url.scheme == "hdfs" || url.scheme == "http" || url.scheme == "https") {
+    url.authority.erase(0, url.authority.rfind('@') + 1);
+  }
+  return url;
+}
+
+// With whatever `hadoop fs` has left running. The localizer leads a process group, whose id stays
+// its own until it is reaped.
+ChildExit end_localizer(Child& localizer) {
+  std::ignore = localizer.peek();
+  kill(-localizer.pid(), SIGKILL);
+  return localizer.reap();
 }
 
 // The number of bytes that the localizer wrote.
-Result<std::int64_t> verdict_of(Download& download) {
-  const ChildExit exit = download.localizer.reap();
+Result<std::int64_t, DownloadFailure> verdict_of(Download& download) {
+  const ChildExit exit = end_localizer(download.localizer);
   const std::string report = HEDDLE_TRY(read_at(download.report, 0, kMostReportBytes));
   if (const auto bytes = parse_number<std::int64_t>(trim(report)); bytes && exit.code == 0) {
     return *bytes;
@@ -46,7 +66,8 @@ Result<std::int64_t> verdict_of(Download& download) {
   if (exit.signal != 0 || trim(report).empty()) {
     return fail("{} ended with exit code {}", localizer::kProgramName, exit.code);
   }
-  return fail("{}", trim(report));
+  return std::unexpected(
+      DownloadFailure({std::string(trim(report))}, exit.code == localizer::kExitCannotShare));
 }
 
 // Every user will run what is public, so the one who fetched it must not be able to change it.
@@ -73,69 +94,77 @@ Result<> make_public(const Folder& draft) {
 }  // namespace
 
 Result<Folder> Downloader::cache_of(const Copy& copy) const {
-  switch (copy.resource.visibility) {
-    case Visibility::kPublic: return disks_.public_cache(disk_of(copy));
-    case Visibility::kPrivate: return disks_.private_cache(disk_of(copy), copy.tenant.user);
-    case Visibility::kApplication: return disks_.application_cache(disk_of(copy), copy.tenant);
+  if (copy.resource.visibility == Visibility::kApplication) {
+    return disks_.application_cache(disk_of(copy), copy.tenant);
   }
-  std::unreachable();
+  return is_shared(copy) ? disks_.public_cache(disk_of(copy))
+                         : disks_.private_cache(disk_of(copy), copy.tenant.user);
+}
+
+// Where its draft is. `hadoop fs` needs one that the user can reach by its path.
+Result<Folder> Downloader::workshop_of(const Copy& copy) const {
+  return is_shared(copy) ? disks_.own(disk_of(copy))
+                         : disks_.private_cache(disk_of(copy), copy.tenant.user);
+}
+
+Result<localizer::Order> Downloader::order_for(const Copy& copy) const {
+  const Resource& resource = copy.resource;
+  if (resource.pattern.contains('\0')) {
+    return fail("its pattern holds a NUL character");
+  }
+  return localizer::Order{.identity = copy.tenant.identity,
+                          .user = copy.tenant.user,
+                          .source = HEDDLE_TRY(source_of(resource, rules_)),
+                          .modified = resource.modified,
+                          .kind = resource.kind,
+                          .pattern = resource.pattern,
+                          .is_public = resource.visibility == Visibility::kPublic,
+                          .is_shared = is_shared(copy),
+                          .rules = rules_};
 }
 
 Result<Download> Downloader::start(const Copy& copy) const {
-  HEDDLE_TRY(check_supported(copy.resource));
-  const Folder own = HEDDLE_TRY(disks_.own(disk_of(copy)));
-  Result<Download> download = spawn(copy, own);
+  const Folder workshop = HEDDLE_TRY(workshop_of(copy));
+  Result<Download> download = spawn(copy, workshop);
   if (!download) {
-    warn_if_failed(own.remove(draft_name(copy)));
+    warn_if_failed(workshop.remove(draft_name(copy)));
   }
   return download;
 }
 
-Result<Download> Downloader::spawn(const Copy& copy, const Folder& own) const {
-  const Resource& resource = copy.resource;
-  std::vector<std::string> command = {localizer_,
-                                      to_string(copy.tenant.identity),
-                                      resource.path,
-                                      copy_name(resource),
-                                      std::to_string(epoch_ms(resource.modified)),
-                                      std::to_string(limits_.most_bytes),
-                                      std::to_string(limits_.most_entries)};
-  if (resource.kind == ResourceKind::kArchive) {
-    command.emplace_back(localizer::kUnpackFlag);
-  }
-  if (resource.visibility == Visibility::kPublic) {
-    command.emplace_back(localizer::kPublicFlag);
-  }
-  if (limits_.allow_outside_links) {
-    command.emplace_back(localizer::kOutsideLinksFlag);
-  }
+Result<Download> Downloader::spawn(const Copy& copy, const Folder& workshop) const {
+  std::vector<std::string> command = localizer::to_arguments(HEDDLE_TRY(order_for(copy)));
+  command.insert(command.begin(), localizer_);
   UniqueFd report(memfd_create("report", MFD_CLOEXEC));
   if (!report) {
     return fail_errno("cannot make a file in memory");
   }
-  const Folder draft = HEDDLE_TRY(own.make_for(draft_name(copy), copy.tenant.identity));
+  const Folder draft = HEDDLE_TRY(workshop.make_for(draft_name(copy), copy.tenant.identity));
   Child child = HEDDLE_TRY(Child::start(command, draft, report, report));
   return Download{std::move(child), std::move(report)};
 }
 
-Result<Stored> Downloader::finish(const Copy& copy, Download download) const {
-  const Result<std::int64_t> bytes = verdict_of(download);
-  const Folder own = HEDDLE_TRY(disks_.own(disk_of(copy)));
-  Result<Stored> stored = bytes ? store(copy, own, *bytes) : std::unexpected(bytes.error());
+Result<Stored, DownloadFailure> Downloader::finish(const Copy& copy, Download download) const {
+  const Result<std::int64_t, DownloadFailure> bytes = verdict_of(download);
+  const Folder workshop = HEDDLE_TRY(workshop_of(copy));
+  auto stored = bytes.has_value() ? Result<Stored, DownloadFailure>(store(copy, workshop, *bytes))
+                                  : std::unexpected(bytes.error());
   if (!stored) {
-    warn_if_failed(own.remove(draft_name(copy)));
+    warn_if_failed(workshop.remove(draft_name(copy)));
   }
   return stored;
 }
 
-Result<Stored> Downloader::store(const Copy& copy, const Folder& own, std::int64_t bytes) const {
-  if (copy.resource.visibility == Visibility::kPublic) {
-    HEDDLE_TRY(make_public(HEDDLE_TRY(own.enter(draft_name(copy)))));
+Result<Stored> Downloader::store(const Copy& copy, const Folder& workshop,
+                                 std::int64_t bytes) const {
+  const hdfs::Url source = HEDDLE_TRY(source_of(copy.resource, rules_));
+  if (is_shared(copy)) {
+    HEDDLE_TRY(make_public(HEDDLE_TRY(workshop.enter(draft_name(copy)))));
   }
   const Folder cache = HEDDLE_TRY(cache_of(copy));
   const std::string name = std::to_string(copy.number);
-  HEDDLE_TRY(own.move(draft_name(copy), cache, name));
-  return Stored{cache.path() / name / copy_name(copy.resource), bytes};
+  HEDDLE_TRY(workshop.move(draft_name(copy), cache, name));
+  return Stored{cache.path() / name / localizer::name_of(source), bytes};
 }
 
 Result<> Downloader::remove(const Copy& copy) const {

@@ -6,22 +6,18 @@
 #include "base/result.h"
 #include "base/unique_fd.h"
 #include "node/localization/resource.h"
+#include "node/localizer/contract.h"
 #include "node/storage/disks.h"
 #include "node/system/child.h"
 
 namespace heddle::node {
 
-struct DownloadLimits {
-  std::int64_t most_bytes = std::int64_t{100} << 30;
-  std::int64_t most_entries = 1'000'000;
-  bool allow_outside_links = false;
-};
-
 // One copy of a resource. Its number names its folder, and is not used twice.
 struct Copy {
   std::uint64_t number = 0;
   Resource resource;
-  Tenant tenant;  // who asked first
+  Tenant tenant;              // who asked first
+  bool is_users_own = false;  // no other user gets it, even if the resource is public
 };
 
 struct Download {
@@ -34,28 +30,39 @@ struct Stored {
   std::int64_t bytes = 0;
 };
 
-// The disk's side of the caches. A copy is made in nmPrivate, where no user can reach it, and moves
-// into its cache only when it is whole. Any thread may call these methods, and they block.
+struct DownloadFailure : Error {
+  DownloadFailure(Error error, bool only_unshared = false)
+      : Error(std::move(error)), takes_own_copy(only_unshared) {}
+
+  bool takes_own_copy;  // it can be fetched, but for each user apart
+};
+
+// The disk's side of the caches. A copy moves into its place only when it is whole. One that users
+// will share is made in nmPrivate, where none can reach it. Any thread may call these methods, and
+// they block.
 class Downloader {
  public:
-  Downloader(const Disks& disks, Path localizer, DownloadLimits limits)
-      : disks_(disks), localizer_(std::move(localizer)), limits_(limits) {}
+  Downloader(const Disks& disks, Path localizer, localizer::Rules rules)
+      : disks_(disks), localizer_(std::move(localizer)), rules_(std::move(rules)) {}
 
   [[nodiscard]] Result<Download> start(const Copy& copy) const;
 
   // Waits for the localizer to exit.
-  [[nodiscard]] Result<Stored> finish(const Copy& copy, Download download) const;
+  [[nodiscard]] Result<Stored, DownloadFailure> finish(const Copy& copy, Download download) const;
 
   [[nodiscard]] Result<> remove(const Copy& copy) const;
 
  private:
   [[nodiscard]] Result<Folder> cache_of(const Copy& copy) const;
-  [[nodiscard]] Result<Download> spawn(const Copy& copy, const Folder& own) const;
-  [[nodiscard]] Result<Stored> store(const Copy& copy, const Folder& own, std::int64_t bytes) const;
+  [[nodiscard]] Result<Folder> workshop_of(const Copy& copy) const;
+  [[nodiscard]] Result<localizer::Order> order_for(const Copy& copy) const;
+  [[nodiscard]] Result<Download> spawn(const Copy& copy, const Folder& workshop) const;
+  [[nodiscard]] Result<Stored> store(const Copy& copy, const Folder& workshop,
+                                     std::int64_t bytes) const;
 
   const Disks& disks_;
   Path localizer_;
-  DownloadLimits limits_;
+  localizer::Rules rules_;
 };
 
 }  // namespace heddle::node

@@ -10,8 +10,8 @@ namespace heddle::node::localizer {
 // What one resource may take on the disk.
 class Budget {
  public:
-  Budget(std::int64_t most_bytes, std::int64_t most_entries)
-      : most_bytes_(most_bytes), most_entries_(most_entries) {}
+  explicit Budget(const Rules& rules)
+      : most_bytes_(rules.most_bytes), most_entries_(rules.most_entries) {}
 
   Result<> spend_bytes(std::int64_t bytes) {
     if (bytes < 0 || bytes > most_bytes_ - bytes_) {

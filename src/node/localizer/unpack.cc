@@ -8,6 +8,8 @@
 #include <memory>
 
 #include "base/text.h"
+#include "node/localizer/copying.h"
+#include "node/localizer/pattern.h"
 
 namespace heddle::node::localizer {
 namespace {
@@ -102,15 +104,14 @@ bool stays_within(const Path& root, const Path& link) {
   return target.is_relative();
 }
 
-}  // namespace
-
-bool is_archive_name(std::string_view name) {
-  const std::string lower = to_lower(name);
-  return std::ranges::any_of(std::array{".zip", ".jar", ".tar", ".tar.gz", ".tgz"},
-                             [&](const char* suffix) { return lower.ends_with(suffix); });
+bool is_matching_file(archive_entry* entry, const NameTest& matches) {
+  const char* name = archive_entry_pathname(entry);
+  return name != nullptr && archive_entry_filetype(entry) != AE_IFDIR && matches(name);
 }
 
-Result<> unpack(const UniqueFd& archive, const Path& target, Budget& budget) {
+// Without `matches`, it takes every entry.
+Result<> extract(const UniqueFd& archive, const Path& target, const NameTest& matches,
+                 Budget& budget) {
   const Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip(reader.get());
   archive_read_support_format_tar(reader.get());
@@ -126,6 +127,9 @@ Result<> unpack(const UniqueFd& archive, const Path& target, Budget& budget) {
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     // A header's warnings are about character sets, and attributes that we drop.
     HEDDLE_TRY(check(status == ARCHIVE_WARN ? ARCHIVE_OK : status, reader));
+    if (matches && !is_matching_file(entry, matches)) {
+      continue;
+    }
     HEDDLE_TRY(aim(entry, target, budget));
     HEDDLE_TRY(budget.spend_bytes(archive_entry_size(entry)));
     HEDDLE_TRY(check(archive_write_header(writer.get(), entry), writer));
@@ -138,12 +142,39 @@ Result<> unpack(const UniqueFd& archive, const Path& target, Budget& budget) {
 Result<> check_links(const Path& root) {
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
     if (entry.is_symlink() && !stays_within(root, entry.path())) {
-      return fail("the link \"{}\" leaves its folder, for {}; {} would allow that",
+      return fail("the link \"{}\" leaves its folder, for {}, and {} is false",
                   entry.path().lexically_relative(root).string(),
                   fs::read_symlink(entry.path()).string(), kOutsideLinksKey);
     }
   }
   return {};
+}
+
+Result<> extract_by_pattern(const UniqueFd& jar, const Path& name, const std::string& pattern,
+                            Budget& budget) {
+  HEDDLE_TRY(extract(jar, name, HEDDLE_TRY(compile_pattern(pattern)), budget));
+  fs::remove_all(name / name);
+  HEDDLE_TRY(budget.spend_entries(1));
+  return copy_file(jar, name / name, budget);
+}
+
+}  // namespace
+
+bool is_to_be_unpacked(const Order& order) {
+  const std::string lower = to_lower(order.source.path);
+  return order.kind != ResourceKind::kFile &&
+         std::ranges::any_of(std::array{".zip", ".jar", ".tar", ".tar.gz", ".tgz"},
+                             [&](const char* suffix) { return lower.ends_with(suffix); });
+}
+
+Result<> unpack(const UniqueFd& archive, const Order& order, Budget& budget) {
+  const Path name = name_of(order.source);
+  if (order.kind == ResourceKind::kPattern && to_lower(name.native()).ends_with(".jar")) {
+    HEDDLE_TRY(extract_by_pattern(archive, name, order.pattern, budget));
+  } else {
+    HEDDLE_TRY(extract(archive, name, nullptr, budget));
+  }
+  return order.rules.allow_outside_links ? Result<>() : check_links(name);
 }
 
 }  // namespace heddle::node::localizer

@@ -36,17 +36,21 @@ Outcome<Resource> read_resource(const Path& name, const proto::LocalResource& re
     return refuse(FaultKind::kRefused, "The resource \"{}\" needs a URL, a type and a visibility",
                   printable(name.native()));
   }
-  if (url.scheme().size() + url.host().size() + url.file().size() > kMostPathBytes) {
-    return refuse(FaultKind::kRefused, "The URL of the resource \"{}\" is longer than {} bytes",
+  if (url.ByteSizeLong() > kMostPathBytes || resource.pattern().size() > kMostPathBytes) {
+    return refuse(FaultKind::kRefused,
+                  "The URL or pattern of the resource \"{}\" is longer than {} bytes",
                   printable(name.native()), kMostPathBytes);
   }
   const std::string port = url.port() > 0 ? fmt::format(":{}", url.port()) : "";
-  return Resource{.scheme = url.scheme().empty() ? "file" : to_lower(url.scheme()),
-                  .authority = url.host() + port,
+  // abfs: has its container here. A password would end up in diagnostics and command lines.
+  const std::string user = url.user_info().substr(0, url.user_info().find(':'));
+  return Resource{.scheme = to_lower(url.scheme()),
+                  .authority = (user.empty() ? "" : user + '@') + url.host() + port,
                   .path = url.file(),
                   .modified = from_epoch_ms(resource.timestamp()),
                   .kind = static_cast<ResourceKind>(resource.type()),
-                  .visibility = static_cast<Visibility>(resource.visibility())};
+                  .visibility = static_cast<Visibility>(resource.visibility()),
+                  .pattern = resource.has_pattern() ? resource.pattern() : ".*"};
 }
 
 RetryPolicy read_retries(const proto::ContainerRetryContext& context) {

@@ -26,7 +26,7 @@ class DownloadTest : public ScratchTest {
     struct stat status{};
     stat(path.c_str(), &status);
     const auto ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000;
-    return {"file", "", path, from_epoch_ms(ms), kind, visibility};
+    return {"file", "", path, from_epoch_ms(ms), kind, visibility, ""};
   }
 
   Resource pack(const std::string& name, const std::vector<Member>& members) {
@@ -54,16 +54,26 @@ class DownloadTest : public ScratchTest {
   }
 
   Result<Stored> fetch(const Resource& resource) {
-    const Downloader downloader(disks, HEDDLE_LOCALIZER, limits);
+    const Downloader downloader(disks, HEDDLE_LOCALIZER, rules);
     const Copy copy{++copies, resource, tenant};
     HEDDLE_TRY(disks.make_application(tenant));
     Result<Stored> stored = downloader.finish(copy, HEDDLE_TRY(downloader.start(copy)));
-    EXPECT_THAT(must(must(disks.own(0)).list()), IsEmpty()) << "no draft is left";
+    EXPECT_THAT(drafts(), IsEmpty());
     return stored;
   }
 
+  [[nodiscard]] std::vector<std::string> drafts() const {
+    std::vector<std::string> names = must(must(disks.own(0)).list());
+    for (const std::string& name : must(must(disks.private_cache(0, tenant.user)).list())) {
+      if (name.starts_with("download_")) {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
   Disks disks{{root / "local"}, {root / "logs"}};
-  DownloadLimits limits;
+  localizer::Rules rules;
   Tenant tenant{{1700000000000, 6}, "ann", Identity::own()};
   std::uint64_t copies = 0;
 };
@@ -99,6 +109,47 @@ TEST_F(DownloadTest, CopiesWhatIsNotToBeUnpacked) {
   EXPECT_EQ(text_of(must(fetch(other)).path), "text");
 }
 
+TEST_F(DownloadTest, UnpacksWhatMatchesOfAJarAndKeepsTheJar) {
+  const auto by_pattern = [&](const std::string& name, const std::string& pattern) {
+    Resource resource =
+        pack(name, {{"lib/a.jar", "1"}, {"classes/B", "2"}, {"in/lib/c", "3"}, {name, "4"}});
+    resource.kind = ResourceKind::kPattern;
+    resource.pattern = pattern;
+    return fetch(resource);
+  };
+  const Path path = must(by_pattern("job.jar", "(?:classes/|lib/).*")).path;
+  EXPECT_EQ(text_of(path / "lib/a.jar") + text_of(path / "classes/B"), "12");
+  EXPECT_FALSE(fs::exists(path / "in"));
+  EXPECT_EQ(text_of(path / "job.jar"), text_of(root / "job.jar"));
+
+  const Path all = must(by_pattern("job.jar", ".*")).path;
+  EXPECT_EQ(text_of(all / "in/lib/c"), "3");
+  EXPECT_EQ(text_of(all / "job.jar"), text_of(root / "job.jar"));
+
+  EXPECT_EQ(text_of(must(by_pattern("job.zip", "lib/.*")).path / "in/lib/c"), "3");
+  EXPECT_THAT(error_of(by_pattern("job.jar", "(")), HasSubstr("not a regular expression"));
+}
+
+TEST(LocalizerOrder, SurvivesItsCommandLine) {
+  const localizer::Order order{
+      .identity = kStranger,
+      .user = "ann",
+      .source = {"hdfs", "pond", "/a b/c.jar"},
+      .modified = from_epoch_ms(7),
+      .kind = ResourceKind::kPattern,
+      .pattern = "a|b",
+      .is_public = true,
+      .rules = {.most_bytes = 1,
+                .most_entries = 2,
+                .allow_outside_links = false,
+                .file_systems = {.name_services = {{"pond", {{"one", 1}, {"::1", 2}}}}},
+                .authorities_file = "/ca",
+                .hadoop_folders = "/a:/b",
+                .hadoop_environment = {"A=1", "B="}}};
+  EXPECT_EQ(must(localizer::parse_order(to_arguments(order))), order);
+  EXPECT_FALSE(localizer::parse_order({}));
+}
+
 TEST_F(DownloadTest, CopiesAFolder) {
   put("lib/a", "1");
   put("lib/sub/b", "2");
@@ -118,6 +169,7 @@ TEST_F(DownloadTest, KeepsLinksThatStayInside) {
 }
 
 TEST_F(DownloadTest, RefusesWhatLeavesItsFolder) {
+  rules.allow_outside_links = false;
   const Path outside = put("outside/file", "kept").parent_path();
   const std::vector<std::vector<Member>> archives = {
       {{"../escaped", "text"}},
@@ -137,19 +189,25 @@ TEST_F(DownloadTest, RefusesWhatLeavesItsFolder) {
   EXPECT_EQ(text_of(outside / "file"), "kept");
 }
 
-TEST_F(DownloadTest, WritesThroughNoLinkEvenWhenLinksMayLeadOutside) {
-  limits.allow_outside_links = true;
+TEST_F(DownloadTest, KeepsLinksThatLeadOutsideAndWritesThroughNone) {
   const Path outside = put("outside/file", "kept").parent_path();
   const Member link{"link", outside, AE_IFLNK};
   EXPECT_EQ(text_of(must(fetch(pack("a.tar", {link}))).path / "link/file"), "kept");
   EXPECT_FALSE(fetch(pack("a.tar", {link, {"link/file", "text"}})));
   EXPECT_FALSE(fetch(pack("a.tar", {link, {"hard", "link/file", kHardLink}})));
+  const Member file_link{"link", outside / "file", AE_IFLNK};
+  EXPECT_EQ(text_of(must(fetch(pack("a.tar", {file_link, {"link", "text"}}))).path / "link"),
+            "text");
+  std::ignore = fetch(pack("a.tar", {file_link, {"hard", "link", kHardLink}}));
+  Resource shared = pack("a.tar", {link, {"other", outside / "file", AE_IFLNK}});
+  shared.visibility = Visibility::kPublic;
+  EXPECT_TRUE(fetch(shared));
   EXPECT_EQ(text_of(outside / "file"), "kept");
   EXPECT_EQ(fs::status(outside / "file").permissions(), static_cast<fs::perms>(0644));
 }
 
 TEST_F(DownloadTest, RefusesWhatIsTooLargeOrDamaged) {
-  limits = {.most_bytes = 1 << 20, .most_entries = 3};
+  rules = {.most_bytes = 1 << 20, .most_entries = 3};
   const std::string half(600'000, 'x');
   EXPECT_TRUE(fetch(pack("a.zip", {{"a", half}})));
   EXPECT_THAT(error_of(fetch(pack("a.zip", {{"a", half}, {"b", half}}))), HasSubstr("max-size-mb"));
@@ -170,9 +228,11 @@ TEST_F(DownloadTest, SaysWhyASourceCannotBeHad) {
   EXPECT_THAT(error_of(fetch(resource_at(root / "absent"))), HasSubstr("No such file"));
   mkfifo((root / "pipe").c_str(), 0644);
   EXPECT_THAT(error_of(fetch(resource_at(root / "pipe"))), HasSubstr("not a file or folder"));
-  EXPECT_THAT(error_of(fetch({.scheme = "hdfs", .path = "/a"})), HasSubstr("not hdfs:"));
-  EXPECT_THAT(error_of(fetch(resource_at(root / "file", ResourceKind::kPattern))),
-              HasSubstr("PATTERN"));
+  EXPECT_THAT(error_of(fetch({.scheme = "hdfs", .path = "/a"})), HasSubstr("names no name node"));
+  EXPECT_THAT(error_of(fetch({.scheme = "s3a", .authority = "b", .path = "/a"})),
+              HasSubstr("has no `hadoop`"));
+  EXPECT_THAT(error_of(fetch({.scheme = "-rm", .path = "/a"})), HasSubstr("not a URL"));
+  EXPECT_THAT(error_of(fetch(resource_at("/"))), HasSubstr("absolute path"));
   EXPECT_THAT(error_of(fetch(resource_at("relative"))), HasSubstr("absolute path"));
 }
 
@@ -390,10 +450,8 @@ TEST_F(CacheTest, ADownloadThatNobodyWantsLeavesNothing) {
     cache.release(container(1));
   });
   const Path wanted = acquire(2, resource);
-  EXPECT_TRUE(eventually([&] {
-    return fs::is_empty(root / "local/nmPrivate") &&
-           !fs::exists(root / "local/usercache/ann/filecache/1");
-  }));
+  EXPECT_TRUE(eventually(
+      [&] { return drafts().empty() && !fs::exists(root / "local/usercache/ann/filecache/1"); }));
   EXPECT_TRUE(fs::exists(wanted));
 }
 
