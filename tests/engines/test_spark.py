@@ -1,5 +1,6 @@
 """An unmodified PySpark, with no retries: a retry would hide a fault of the node."""
 
+import getpass
 import importlib.util
 import json
 import shlex
@@ -64,6 +65,21 @@ def test_cluster_mode_with_the_default_archive_of_jars(cluster):
     assert_ended_well(cluster)
     for node in cluster.nodes.values():
         assert len(list(node.local.glob("usercache/*/filecache/*/__spark_libs__*"))) <= 1
+
+
+def test_cluster_mode_with_its_jars_staged_on_hdfs(cluster, hdfs):
+    hdfs.serve(cluster)
+    # The nodes have no `hadoop` to turn to.
+    cluster.extra_env |= {"HADOOP_HOME": "", "HADOOP_COMMON_HOME": ""}
+    cluster.start(nodes=2)
+    staging = {"spark.yarn.stagingDir": "/tmp/spark", "spark.yarn.preserve.staging.files": "true"}
+    run_job(cluster, *spark_submit(cluster, "cluster", staging))
+    assert_ended_well(cluster)
+    folder = f"/tmp/spark/{getpass.getuser()}/.sparkStaging"
+    folder += "/" + hdfs.names(folder)[0]
+    (jars,) = (name for name in hdfs.names(folder) if name.startswith("__spark_libs__"))
+    assert len(hdfs.blocks(f"{folder}/{jars}")) > 1
+    assert list(cluster.dir.glob(f"node*/local/usercache/*/filecache/*/{jars}/spark-core*.jar"))
 
 
 def test_client_mode(cluster):
