@@ -30,6 +30,7 @@ inline constexpr int kYarnFailure = 255;
 Action application_command(CLI::App& command);
 Action cluster_command(CLI::App& command);
 Action fs2cs_command(CLI::App& command);
+Action logs_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);
 Action resourcemanager_command(CLI::App& command);

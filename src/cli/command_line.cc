@@ -26,6 +26,7 @@ constexpr std::array kCommands{
     CommandEntry{"up", "Run a manager and a node on this machine", up_command},
     CommandEntry{"run", "Run a command in containers", run_command},
     CommandEntry{"application", "List, inspect or kill applications", application_command},
+    CommandEntry{"logs", "Print or follow containers' logs", logs_command},
     CommandEntry{"node", "List nodes", node_command},
     CommandEntry{"cluster", "List node labels", cluster_command},
     CommandEntry{"rmadmin", "Change node labels, or refresh the queues", rmadmin_command},

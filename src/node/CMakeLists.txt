@@ -2,9 +2,11 @@ find_package(Boost REQUIRED)
 find_package(CURL REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 heddle_room(node
   ROOMS access config hdfs protocol rpc web model
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::pcre2 ZLIB::ZLIB
   EXCLUDE "/src/node/(supervisor|localizer)/")
 target_sources(heddle_node PRIVATE localizer/contract.cc)
 

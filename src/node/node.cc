@@ -13,7 +13,9 @@
 #include "node/service/container_service.h"
 #include "node/service/manager_link.h"
 #include "node/service/web_api.h"
+#include "node/service/work_api.h"
 #include "node/settings.h"
+#include "node/shuffle/shuffle.h"
 #include "protocol/serving.h"
 #include "rpc/network.h"
 #include "rpc/server.h"
@@ -23,6 +25,7 @@ namespace heddle::node {
 namespace {
 
 constexpr Duration kUnregisterPatience = std::chrono::seconds(2);
+constexpr Duration kUploadPatience = std::chrono::seconds(20);
 
 // Runs `step` on the executor, and hands it a function to call when it is done.
 template <class Step>
@@ -56,6 +59,7 @@ struct Node::Parts {
         web_settings(web::read_settings(site)),
         rpc_limits(protocol::read_server_limits(site)),
         programs(std::move(found)),
+        shuffle(disks, read_shuffle_settings(site, settings.listen.host)),
         health_scripts(site, threads.owner, health),
         own_label(site, threads),
         link({threads.owner, network, containers, trust, settings, address, health, monitor},
@@ -84,6 +88,7 @@ struct Node::Parts {
       HEDDLE_TRY(
           programs.open_to_all(HEDDLE_TRY(disks.public_cache(usable.empty() ? 0 : usable[0]))));
     }
+    address.services = HEDDLE_TRY(shuffle.open(policy));
     rpc_server = HEDDLE_TRY(rpc::Server::bind(
         network, {.address = settings.listen,
                   .services = {service.service()},
@@ -93,9 +98,7 @@ struct Node::Parts {
     address.id = {settings.host, rpc_server->port()};
     web_settings.known_hosts.push_back(settings.host);
     web_server =
-        HEDDLE_TRY(web::Server::start(settings.web_listen, web_settings, policy,
-                                      node_routes({threads.readers, logs, policy, settings.offer,
-                                                   address, health, settings.limits})));
+        HEDDLE_TRY(web::Server::start(settings.web_listen, web_settings, policy, routes()));
     address.http_port = web_server->port();
     log::info("Node {} listens on {}, and for HTTP on {}", to_string(address.id),
               to_string(HostPort{settings.listen.host, rpc_server->port()}),
@@ -109,6 +112,29 @@ struct Node::Parts {
       own_label.start(std::bind_front(&ManagerLink::start_as, &link));
     });
     return {};
+  }
+
+  web::Routes routes() {
+    web::Routes all = node_routes({settings.offer, address, health, settings.limits});
+    const LogTools log_tools{threads.readers, logs, policy, address.id};
+    add_log_routes(all, log_tools);
+    add_work_routes(all, {threads.owner, containers, address, log_tools});
+    return all;
+  }
+
+  void container_prepared(const Tenant& tenant, const LaunchContext& context) {
+    if (context.shuffle_key) {
+      shuffle.add_job(tenant, *context.shuffle_key);
+    }
+  }
+
+  void application_removed(const ApplicationId& id) {
+    trust.node_keys.forget(id);
+    shuffle.remove_job(id);
+  }
+
+  void report_logs_soon(const AggregationReport& report) {
+    threads.owner.post([this, report] { link.report_logs(report); });
   }
 
   void container_ended(const ContainerReport& report) {
@@ -133,6 +159,7 @@ struct Node::Parts {
     }
     finishes_within(kUnregisterPatience, threads.owner,
                     [this](auto done) { link.leave(std::move(done)); });
+    logs.wait_for_uploads(kUploadPatience);
   }
 
   access::Policy policy;
@@ -149,7 +176,8 @@ struct Node::Parts {
   Downloader downloader{disks, programs.localizer, settings.download};
   Launcher launcher{disks, programs, settings.launch, address};
   Threads threads;
-  Logs logs{disks, threads.deleter, settings.logs};
+  Logs logs{disks, settings.logs, address.id, std::bind_front(&Parts::report_logs_soon, this)};
+  Shuffle shuffle;
   Cache cache{threads, downloader, settings.cache};
   Health health{[this] { threads.owner.post([this] { link.hurry(); }); }};
   DiskCheck disk_check{{threads, disks, health, [](auto...) { return false; }},
@@ -162,9 +190,10 @@ struct Node::Parts {
   Containers containers{
       {threads, disks, users, launcher, cache, logs, confinement, monitor,
        settings.least_retry_pause},
-      {.container_ended = std::bind_front(&Parts::container_ended, this),
+      {.container_prepared = std::bind_front(&Parts::container_prepared, this),
+       .container_ended = std::bind_front(&Parts::container_ended, this),
        .container_grew = [this](const Grant& grant) { link.report_growth(grant); },
-       .application_removed = [this](const ApplicationId& id) { trust.node_keys.forget(id); }}};
+       .application_removed = std::bind_front(&Parts::application_removed, this)}};
   ContainerService service{
       {threads.owner, containers, trust, policy, settings.offer.types, address}};
   HealthScripts health_scripts;

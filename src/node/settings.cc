@@ -138,15 +138,6 @@ CacheSettings read_cache(Site& site) {
                                                   usual.downloads_for_each_user, {1, 1024})};
 }
 
-LogSettings read_logs(Site& site) {
-  const LogSettings usual;
-  const Duration retention =
-      site.duration(key("log.retain-seconds"), usual.retention, std::chrono::seconds(1));
-  return {.retention = std::min(retention, kLongestWait),
-          .tail_bytes =
-              site.size(key("container.stderr.tail.bytes"), usual.tail_bytes, 1, {0, 64 << 10})};
-}
-
 }  // namespace
 
 Settings read_settings(Site& site, const access::Policy& policy, const Machine& machine) {
@@ -176,7 +167,7 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .disk_rules = read_disk_rules(site),
       .download = read_download_rules(site, read_whitelist(site)),
       .cache = read_cache(site),
-      .logs = read_logs(site)};
+      .logs = read_log_settings(site)};
   const Duration wait = site.duration(key("process-kill-wait.ms"), std::chrono::seconds(5));
   settings.kill_patience = settings.launch.grace + std::min<Duration>(wait, std::chrono::days(1));
   return settings;

@@ -13,7 +13,7 @@
 #include "node/limits/settings.h"
 #include "node/localization/cache.h"
 #include "node/localization/downloader.h"
-#include "node/logs/logs.h"
+#include "node/logs/settings.h"
 #include "node/machine.h"
 
 namespace heddle::node {

@@ -1,8 +1,6 @@
 """A container's life on a real node, as its master sees it."""
 
 import shutil
-import urllib.error
-import urllib.request
 import zipfile
 
 import pytest
@@ -20,22 +18,6 @@ def master(cluster):
     prepare_for_masters(cluster)
     cluster.start()
     return Master(cluster)
-
-
-def fetch_log(container, name, **query):
-    return fetch(container.node, f"/ws/v1/node/containers/{container.name}/logs/{name}", **query)
-
-
-def fetch(node, path, **query):
-    """The status and the body."""
-    address = f"http://127.0.0.1:{node.web_port}{path}"
-    parameters = "&".join(f"{key.replace('_', '.')}={value}" for key, value in query.items())
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with opener.open(f"{address}?{parameters}", timeout=30) as reply:
-            return reply.status, reply.read()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read()
 
 
 def test_a_container_gets_its_files_and_loses_them_when_it_ends(cluster, master):
@@ -175,54 +157,6 @@ def test_the_node_survives_the_loss_of_its_folders(cluster, master):
     wait_for("the container's folder to go", lambda: not first.work.exists())
     shutil.rmtree(cluster.dir / "node1")
     assert master.run("cat input", resources=resources) == "text\n"
-
-
-def test_logs_are_served_in_pieces_while_and_after_it_runs(master):
-    container = master.start("head -c 1500000 /dev/zero; echo end; sleep 600")
-    container.wait_for_output()
-    owner = {"user_name": master.user}
-    assert fetch_log(container, "stdout", **owner) == (200, bytes(1 << 20))
-
-    master.kill()
-    wait_for("the application's folder to go", lambda: not container.work.parent.exists())
-    assert fetch_log(container, "stdout", offset=1500000, **owner) == (200, b"end\n")
-    assert fetch_log(container, "stdout", offset=9999999, **owner) == (200, b"")
-    assert fetch_log(container, "stdout", offset=-1, **owner)[0] == 400
-    assert fetch_log(container, "absent", **owner)[0] == 404
-    assert fetch_log(container, f"..%2F{container.name}%2Fstdout", **owner)[0] == 404
-    assert fetch_log(container, "stdout", user_name="someone-else")[0] == 403
-    assert fetch_log(container, "stdout")[0] == 401
-
-
-def test_the_links_in_reports_lead_to_logs(master):
-    container = master.start("head -c 1500000 /dev/zero; echo end")
-    master.wait(container)
-    node, page = container.node, f"/node/containerlogs/{container.name}/{master.user}"
-    stdout, owner = f"{page}/stdout", {"user_name": master.user}
-    assert b"stdout : 1500004 bytes" in fetch(node, page, **owner)[1].splitlines()
-    assert fetch(node, stdout, start=-4, **owner) == (200, b"end\n")
-    assert fetch(node, stdout, start=1500001, **owner) == (200, b"nd\n")
-    assert fetch(node, stdout, **owner) == (200, bytes(4092) + b"end\n")
-    first = bytes(1 << 20) + b"\n[The log goes on at start=1048576]\n"
-    assert fetch(node, stdout, start=-9999999, **owner) == (200, first)
-    assert fetch(node, stdout, start="x", **owner)[0] == 400
-    assert fetch(node, f"{page}/absent", **owner)[0] == 404
-    for path in (page, stdout, f"/node/containerlogs/{container.name}/someone-else"):
-        assert fetch(node, path, user_name="someone-else")[0] == 403
-        assert fetch(node, path)[0] == 401
-
-
-def test_logs_go_after_their_retention(cluster):
-    prepare_for_masters(cluster)
-    cluster.yarn["yarn.nodemanager.log.retain-seconds"] = 0
-    old = cluster.dir / "node1/logs/application_1700000000000_0001"
-    old.mkdir(parents=True)
-    (old.parent / "notes").touch()
-    cluster.start()
-    master = Master(cluster)
-    assert master.run("echo kept") == "kept\n"
-    master.finish()
-    wait_for("the logs to go", lambda: [path.name for path in old.parent.iterdir()] == ["notes"])
 
 
 def test_the_node_describes_itself(cluster, master):

@@ -1,5 +1,6 @@
 #include "node/launch/launcher.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -38,19 +39,24 @@ std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
   }
   std::vector<std::string> log_paths(logs.size());
   std::ranges::transform(logs, log_paths.begin(), &Folder::path);
-  return {{"HADOOP_TOKEN_FILE_LOCATION", work / kCredentialsName},
-          {"CONTAINER_ID", to_string(id)},
-          {"NM_PORT", std::to_string(node_.id.port)},
-          {"NM_HOST", node_.id.host},
-          {"NM_HTTP_PORT", std::to_string(node_.http_port)},
-          {"LOCAL_DIRS", fmt::to_string(fmt::join(application_paths, ","))},
-          {"LOCAL_USER_DIRS", fmt::to_string(fmt::join(user_paths, ","))},
-          {"LOG_DIRS", fmt::to_string(fmt::join(log_paths, ","))},
-          {"USER", tenant.user},
-          {"LOGNAME", tenant.user},
-          {"HOME", settings_.home},
-          {"PWD", work},
-          {"HEDDLE_BIN", programs_.heddle}};
+  std::vector<std::pair<std::string, std::string>> variables{
+      {"HADOOP_TOKEN_FILE_LOCATION", work / kCredentialsName},
+      {"CONTAINER_ID", to_string(id)},
+      {"NM_PORT", std::to_string(node_.id.port)},
+      {"NM_HOST", node_.id.host},
+      {"NM_HTTP_PORT", std::to_string(node_.http_port)},
+      {"LOCAL_DIRS", fmt::to_string(fmt::join(application_paths, ","))},
+      {"LOCAL_USER_DIRS", fmt::to_string(fmt::join(user_paths, ","))},
+      {"LOG_DIRS", fmt::to_string(fmt::join(log_paths, ","))},
+      {"USER", tenant.user},
+      {"LOGNAME", tenant.user},
+      {"HOME", settings_.home},
+      {"PWD", work},
+      {"HEDDLE_BIN", programs_.heddle}};
+  for (const auto& [name, meta_data] : node_.services) {
+    variables.emplace_back("NM_AUX_SERVICE_" + name, absl::Base64Escape(meta_data));
+  }
+  return variables;
 }
 
 Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,

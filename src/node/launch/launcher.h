@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,10 @@
 #include "node/launch/retries.h"
 #include "node/launch/script.h"
 #include "node/localization/resource.h"
+#include "node/logs/terms.h"
 #include "node/storage/disks.h"
 #include "node/system/child.h"
+#include "protocol/master_key.h"
 
 namespace heddle::node {
 
@@ -24,6 +27,9 @@ struct LaunchContext {
   std::map<Path, Resource> resources;  // by link name
   std::string credentials;             // the bytes of container_tokens
   RetryPolicy retries;
+  LogTerms logs;
+  bool is_master = false;
+  std::optional<protocol::MasterKey> shuffle_key;
 };
 
 struct LaunchSettings {
@@ -37,6 +43,7 @@ struct LaunchSettings {
 struct NodeAddress {
   NodeId id;
   std::uint16_t http_port = 0;
+  std::map<std::string, std::string> services;  // the auxiliary ones, with their meta-data
 };
 
 // Makes a container's files and starts its supervisor. Any thread may call it, and it blocks.

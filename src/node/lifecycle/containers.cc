@@ -151,10 +151,10 @@ void Containers::remove_if_done(const ApplicationId& id) {
     return;
   }
   tools_.cache.forget(id);
+  tools_.logs.close(id);
   auto remove = [this, tenant = application.tenant] {
     if (tenant) {
       warn_if_failed(tools_.disks.remove_application(*tenant));
-      tools_.logs.close(tenant->application);
       log::info("{} has left this node", to_string(tenant->application));
     }
   };

@@ -40,6 +40,7 @@ class Containers {
   };
 
   struct Listener {
+    std::function<void(const Tenant&, const LaunchContext&)> container_prepared;
     std::function<void(const ContainerReport&)> container_ended;
     std::function<void(const Grant&)> container_grew;
     std::function<void(const ApplicationId&)> application_removed;

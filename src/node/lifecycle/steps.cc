@@ -48,9 +48,11 @@ void Containers::localize(Container& container, Result<Tenant> tenant) {
   Application& application = application_of(container);
   if (!application.tenant) {
     log::info("{} of {} has come to this node", to_string(tenant->application), tenant->user);
-    tools_.logs.open(*tenant);
     application.tenant = *tenant;
   }
+  const LaunchContext& context = container.context;
+  tools_.logs.open(*tenant, container.report.grant.id, context.logs, context.is_master);
+  listener_.container_prepared(*tenant, context);
   container.tenant = std::move(*tenant);
   if (container.stop_reason) {
     end(container, *container.stop_reason);
@@ -120,7 +122,7 @@ void Containers::collect(Container& container) {
       return *std::move(killed);
     }
     if (exit.code != 0) {
-      return {exit.code, describe_failure(exit) + tools_.logs.error_tails(tenant, id)};
+      return {exit.code, describe_failure(exit) + tools_.logs.files().error_tails(tenant, id)};
     }
     return {exit_status::kSuccess, ""};
   };
@@ -182,6 +184,7 @@ void Containers::end(Container& container, Ending ending) {
     }
   };
   live_.erase(id);
+  tools_.logs.end(id, application.ended[id].exit_status);
   listener_.container_ended(application.ended[id]);
   tools_.cache.release(id);
   tools_.threads.deleter.run(std::move(clean_up), tools_.threads.owner, [this, id, &application] {

@@ -1,73 +1,118 @@
 #include "node/logs/logs.h"
 
+#include <future>
 #include <utility>
 
-#include "base/text.h"
-#include "node/launch/script.h"
+#include "base/log.h"
+#include "node/logs/aggregation/aggregator.h"
 
 namespace heddle::node {
-namespace {
 
-// The newest file with "stderr" in its name.
-std::optional<std::string> find_error_log(const Folder& folder) {
-  std::optional<std::string> newest;
-  std::pair<time_t, long> newest_time;
-  for (const std::string& name : folder.list().value_or(std::vector<std::string>())) {
-    if (!to_lower(name).contains("stderr")) {
-      continue;
-    }
-    const Result<struct stat> file = folder.status(name);
-    if (!file || !S_ISREG(file->st_mode) || file->st_size == 0) {
-      continue;
-    }
-    if (const std::pair time(file->st_mtim.tv_sec, file->st_mtim.tv_nsec);
-        !newest || time > newest_time) {
-      newest = name;
-      newest_time = time;
-    }
+Logs::Logs(const Disks& disks, LogSettings settings, const NodeId& node, Reported reported)
+    : disks_(disks),
+      settings_(std::move(settings)),
+      node_(node),
+      files_(disks, settings_.tail_bytes) {
+  if (settings_.aggregation) {
+    aggregator_ = std::make_unique<Aggregator>(
+        *settings_.aggregation, files_, clerk_,
+        Aggregator::Listener{std::move(reported), std::bind_front(&Logs::is_held, this)});
   }
-  return newest;
 }
 
-}  // namespace
+Logs::~Logs() { clerk_.stop(); }
 
 Result<> Logs::adopt_leftovers() {
   for (const std::size_t disk : disks_.usable_logs()) {
     const Path& path = disks_.logs()[disk];
-    const Folder root = HEDDLE_TRY(Folder::establish(path));
+    HEDDLE_TRY(Folder::establish(path));
     if (::access(path.c_str(), W_OK) != 0) {
       return fail_errno("cannot write in " + path.string());
     }
-    for (const std::string& name : HEDDLE_TRY(root.list())) {
-      if (const auto application = parse_application_id(name)) {
-        close(*application);
-      }
-    }
+  }
+  for (const ApplicationId& application : HEDDLE_TRY(files_.applications())) {
+    adopt(application);
   }
   return {};
 }
 
-void Logs::open(const Tenant& tenant) {
+void Logs::adopt(const ApplicationId& application) {
+  Result<LogRecord> record = files_.load(application);
+  if (!record && aggregator_) {
+    log::warn("The logs of {} are neither uploaded nor removed, as their owner is not known: {}",
+              to_string(application), record.error().message);
+    return;
+  }
+  if (record) {
+    const std::scoped_lock lock(mutex_);
+    const auto shared = std::make_shared<const LogRecord>(*std::move(record));
+    kept_[application].record = shared;
+    if (aggregator_ && !shared->is_uploaded) {
+      clerk_.post([this, shared] { aggregator_->open(shared); });
+    }
+  }
+  close(application);
+}
+
+void Logs::open(const Tenant& tenant, const ContainerId& container, const LogTerms& terms,
+                bool is_master) {
   const std::scoped_lock lock(mutex_);
   Kept& kept = kept_[tenant.application];
-  kept = {.tenant = tenant, .held = std::move(kept.held)};
+  if (!std::exchange(kept.is_open, true)) {
+    kept.record = std::make_shared<const LogRecord>(LogRecord{tenant, node_, terms});
+    kept.turn = ++turns_;
+    kept.is_expired = false;
+    clerk_.post([this, record = kept.record] {
+      save(*record);
+      if (aggregator_) {
+        aggregator_->open(record);
+      }
+    });
+  }
+  kept.running.insert(container);
+  if (aggregator_) {
+    clerk_.post([this, container, is_master] { aggregator_->start(container, is_master); });
+  }
+}
+
+void Logs::end(const ContainerId& container, std::int32_t exit_status) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(container.attempt.application);
+  if (found != kept_.end() && found->second.running.erase(container) > 0 && aggregator_) {
+    clerk_.post([this, container, exit_status] { aggregator_->end(container, exit_status); });
+  }
 }
 
 void Logs::close(const ApplicationId& application) {
   const std::scoped_lock lock(mutex_);
-  const std::uint64_t closing = kept_[application].closing = ++closings_;
-  deleter_.after(settings_.retention,
-                 [this, application, closing] { expire(application, closing); });
+  Kept& kept = kept_[application];
+  kept.is_open = false;
+  kept.turn = ++turns_;
+  const auto expiry = [this, application, turn = kept.turn] { expire(application, turn); };
+  if (aggregator_) {
+    clerk_.post([this, application, expiry] { aggregator_->close(application, expiry); });
+  } else {
+    clerk_.after(settings_.retention, expiry);
+  }
 }
 
-void Logs::expire(const ApplicationId& application, std::uint64_t closing) {
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto found = kept_.find(application);
-    if (found == kept_.end() || found->second.closing != closing) {
-      return;
-    }
-    found->second.is_expired = true;
+void Logs::expire(const ApplicationId& application, std::uint64_t turn) {
+  std::unique_lock lock(mutex_);
+  const auto found = kept_.find(application);
+  if (found == kept_.end() || found->second.turn != turn) {
+    return;
+  }
+  Kept& kept = found->second;
+  // None of its containers got as far as logs, so any that are here are from an unknown past.
+  if (aggregator_ && !kept.record) {
+    kept_.erase(found);
+    return;
+  }
+  kept.is_expired = true;
+  const auto outlasting = aggregator_ && !kept.held.empty() ? kept.record : nullptr;
+  lock.unlock();
+  if (outlasting) {
+    save({outlasting->tenant, outlasting->node, outlasting->terms, true});
   }
   sweep(application);
 }
@@ -80,109 +125,86 @@ void Logs::hold(const ContainerId& container) {
 void Logs::release(const ContainerId& container) {
   const std::scoped_lock lock(mutex_);
   const auto found = kept_.find(container.attempt.application);
-  if (found != kept_.end() && found->second.held.erase(container) > 0) {
-    deleter_.post([this, container] { sweep(container.attempt.application); });
+  if (found != kept_.end() && found->second.held.erase(container) > 0 && found->second.is_expired) {
+    clerk_.post([this, container] { sweep(container.attempt.application); });
   }
 }
 
-// Removes those of an expired application's logs that nothing holds.
+// Removes those of an expired application's logs that nothing holds. They are listed first, so that
+// none is of a container that came after the check.
 void Logs::sweep(const ApplicationId& application) {
-  std::set<ContainerId> held;
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto found = kept_.find(application);
-    if (found == kept_.end() || !found->second.is_expired) {
-      return;
-    }
-    held = found->second.held;
-    if (held.empty()) {
-      kept_.erase(found);
-    }
+  Result<std::set<ContainerId>> containers = files_.containers(application);
+  std::unique_lock lock(mutex_);
+  const auto found = kept_.find(application);
+  if (found == kept_.end() || !found->second.is_expired) {
+    return;
   }
-  warn_if_failed(disks_.remove_logs(application, held));
+  const std::set<ContainerId> held = found->second.held;
+  if (held.empty()) {
+    kept_.erase(found);
+  }
+  lock.unlock();
+  if (!containers) {
+    warn_if_failed(std::unexpected(containers.error()));
+    return;
+  }
+  std::erase_if(*containers, [&held](const ContainerId& id) { return held.contains(id); });
+  warn_if_failed(files_.remove(application, *containers));
+}
+
+void Logs::save(const LogRecord& record) const {
+  if (const Result<> saved = files_.save(record); !saved) {
+    log::warn("A later run may not know whose the logs of {} are: {}",
+              to_string(record.tenant.application), saved.error().message);
+  }
+}
+
+void Logs::wait_for_uploads(Duration patience) {
+  if (!aggregator_) {
+    return;
+  }
+  std::promise<void> idle;
+  const std::future<void> future = idle.get_future();
+  clerk_.post([this, idle = std::move(idle)]() mutable {
+    aggregator_->when_idle([idle = std::move(idle)]() mutable { idle.set_value(); });
+  });
+  if (future.wait_for(patience) != std::future_status::ready) {
+    log::warn("Not all logs have been uploaded; the next start will do the rest");
+  }
+}
+
+std::shared_ptr<const LogRecord> Logs::record_of(const ApplicationId& application) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(application);
+  return found == kept_.end() ? nullptr : found->second.record;
 }
 
 std::optional<Tenant> Logs::tenant_of(const ApplicationId& application) const {
+  const std::shared_ptr<const LogRecord> record = record_of(application);
+  return record ? std::optional(record->tenant) : std::nullopt;
+}
+
+std::vector<std::shared_ptr<const LogRecord>> Logs::records() const {
   const std::scoped_lock lock(mutex_);
-  const auto found = kept_.find(application);
-  return found == kept_.end() ? std::nullopt : found->second.tenant;
-}
-
-Result<std::string> Logs::read(const Tenant& tenant, const ContainerId& container,
-                               const std::string& name, std::int64_t offset,
-                               std::size_t limit) const {
-  return read_at(HEDDLE_TRY(open_log(tenant, container, name)), offset, limit);
-}
-
-Result<std::int64_t> Logs::size_of(const Tenant& tenant, const ContainerId& container,
-                                   const std::string& name) const {
-  const UniqueFd file = HEDDLE_TRY(open_log(tenant, container, name));
-  struct stat status{};
-  if (fstat(file.get(), &status) != 0) {
-    return fail_errno("cannot read");
-  }
-  return status.st_size;
-}
-
-Result<std::map<std::string, std::int64_t>> Logs::list(const Tenant& tenant,
-                                                       const ContainerId& container) const {
-  std::map<std::string, std::int64_t> sizes;
-  for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
-    const Result<Folder> folder = disks_.find_logs(disk, container);
-    if (!folder) {
-      continue;
-    }
-    const ActingAs user(tenant.identity);
-    for (const std::string& name : folder->list().value_or(std::vector<std::string>())) {
-      if (const Result<struct stat> file = folder->status(name); file && S_ISREG(file->st_mode)) {
-        sizes.emplace(name, file->st_size);
-      }
+  std::vector<std::shared_ptr<const LogRecord>> records;
+  for (const auto& [application, kept] : kept_) {
+    if (kept.record) {
+      records.push_back(kept.record);
     }
   }
-  if (sizes.empty()) {
-    return fail("{} has no logs on this node", to_string(container));
-  }
-  return sizes;
+  return records;
 }
 
-Result<UniqueFd> Logs::open_log(const Tenant& tenant, const ContainerId& container,
-                                const std::string& name) const {
-  for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
-    if (const Result<Folder> folder = disks_.find_logs(disk, container)) {
-      const ActingAs user(tenant.identity);
-      if (Result<UniqueFd> file = folder->open_file(name)) {
-        return file;
-      }
-    }
-  }
-  return fail("{} has no readable log called \"{}\" on this node", to_string(container), name);
+bool Logs::is_running(const ContainerId& container) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(container.attempt.application);
+  return found != kept_.end() && found->second.running.contains(container);
 }
 
-std::string Logs::error_tails(const Tenant& tenant, const ContainerId& container) const {
-  for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
-    const Result<Folder> folder = disks_.find_logs(disk, container);
-    const ActingAs user(tenant.identity);
-    // The one that <LOG_DIR> named.
-    if (folder && folder->status(kScriptErrors)) {
-      const std::optional<std::string> error_log = find_error_log(*folder);
-      return tail_of(*folder, kScriptErrors) + (error_log ? tail_of(*folder, *error_log) : "");
-    }
-  }
-  return "";
-}
-
-std::string Logs::tail_of(const Folder& folder, const std::string& name) const {
-  const Result<struct stat> status = folder.status(name);
-  const Result<UniqueFd> file = folder.open_file(name);
-  if (!status || !file || status->st_size == 0) {
-    return "";
-  }
-  // With one byte more than is wanted, keep_tail() marks the cut and splits no character.
-  const std::int64_t wanted = settings_.tail_bytes + 1;
-  const Result<std::string> bytes =
-      read_at(*file, std::max<std::int64_t>(status->st_size - wanted, 0), wanted);
-  return fmt::format("\nLast {} bytes of {} :\n{}", settings_.tail_bytes, printable(name),
-                     keep_tail(bytes.value_or(""), settings_.tail_bytes));
+bool Logs::is_held(const ContainerId& container) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(container.attempt.application);
+  return found != kept_.end() && found->second.held.contains(container);
 }
 
 }  // namespace heddle::node

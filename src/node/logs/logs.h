@@ -1,81 +1,96 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
-#include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
 #include "model/ids.h"
-#include "node/storage/disks.h"
+#include "node/logs/aggregation/report.h"
+#include "node/logs/log_files.h"
+#include "node/logs/record.h"
+#include "node/logs/settings.h"
 #include "node/system/executor.h"
 
 namespace heddle::node {
 
-struct LogSettings {
-  Duration retention = std::chrono::hours(3);
-  std::int64_t tail_bytes = 4096;
-};
+class Aggregator;
 
-// Containers' logs on the local disks: whose they are, what they say, and when they go. Any thread
-// may call it. Files are read as their owner, and reading blocks.
+// Containers' logs on the local disks: whose they are, and when they go. Once their application is
+// closed, that is when their upload is confirmed or, without aggregation, after the retention.
+//
+// Any thread may call it. It leaves the disks to a thread of its own, the clerk.
 class Logs {
  public:
-  Logs(const Disks& disks, Executor& deleter, LogSettings settings)
-      : disks_(disks), deleter_(deleter), settings_(settings) {}
+  using Reported = std::function<void(const AggregationReport&)>;
 
-  // Starts the retention of the logs that an earlier run left. Whose they are is not known.
+  // `node` must be set before the first open(). `reported` is called on any thread.
+  Logs(const Disks& disks, LogSettings settings, const NodeId& node, Reported reported = {});
+  Logs(const Logs&) = delete;
+  Logs& operator=(const Logs&) = delete;
+  ~Logs();
+
+  // Closes the applications whose logs an earlier run left. It blocks.
   Result<> adopt_leftovers();
 
-  // An application's logs stay while it is open, and for the retention after.
-  void open(const Tenant& tenant);
+  // Before the container's log folder is made. The terms of an application's first container count.
+  void open(const Tenant& tenant, const ContainerId& container, const LogTerms& terms,
+            bool is_master);
+  void end(const ContainerId& container, std::int32_t exit_status);
   void close(const ApplicationId& application);
 
   // A container whose files are kept holds its logs here, and has them served, whenever they would
-  // have gone. Its application must be open when it takes hold.
+  // have gone. It must take hold before its application is closed or adopted.
   void hold(const ContainerId& container);
   void release(const ContainerId& container);
 
+  // For a node that is stopping. What is not uploaded by then is left to its next run.
+  void wait_for_uploads(Duration patience);
+
+  [[nodiscard]] const LogSettings& settings() const { return settings_; }
+  [[nodiscard]] const LogFiles& files() const { return files_; }
+
+  // Null, or empty, unless the application has logs here and it is known whose they are.
+  [[nodiscard]] std::shared_ptr<const LogRecord> record_of(const ApplicationId& application) const;
   [[nodiscard]] std::optional<Tenant> tenant_of(const ApplicationId& application) const;
 
-  [[nodiscard]] Result<std::string> read(const Tenant& tenant, const ContainerId& container,
-                                         const std::string& name, std::int64_t offset,
-                                         std::size_t limit) const;
-
-  [[nodiscard]] Result<std::int64_t> size_of(const Tenant& tenant, const ContainerId& container,
-                                             const std::string& name) const;
-
-  // The size of each of its log files, by name.
-  [[nodiscard]] Result<std::map<std::string, std::int64_t>> list(
-      const Tenant& tenant, const ContainerId& container) const;
-
-  // The ends of the files that tell why a container failed, each under a heading.
-  [[nodiscard]] std::string error_tails(const Tenant& tenant, const ContainerId& container) const;
+  [[nodiscard]] std::vector<std::shared_ptr<const LogRecord>> records() const;
+  [[nodiscard]] bool is_running(const ContainerId& container) const;
 
  private:
   struct Kept {
-    std::optional<Tenant> tenant;
-    std::uint64_t closing = 0;  // which close() started its retention; 0 while it is open
+    std::shared_ptr<const LogRecord> record;
+    bool is_open = false;
+    std::uint64_t turn = 0;  // of its last opening or closing
     bool is_expired = false;
+    std::set<ContainerId> running;
     std::set<ContainerId> held;
   };
 
-  [[nodiscard]] Result<UniqueFd> open_log(const Tenant& tenant, const ContainerId& container,
-                                          const std::string& name) const;
-  void expire(const ApplicationId& application, std::uint64_t closing);
+  void adopt(const ApplicationId& application);
+  void expire(const ApplicationId& application, std::uint64_t turn);
   void sweep(const ApplicationId& application);
-  [[nodiscard]] std::string tail_of(const Folder& folder, const std::string& name) const;
+  void save(const LogRecord& record) const;
+  [[nodiscard]] bool is_held(const ContainerId& container) const;
 
   const Disks& disks_;
-  Executor& deleter_;
   LogSettings settings_;
+  const NodeId& node_;
+  LogFiles files_;
 
+  // The clerk is given its tasks under this lock, so that they come in the order of the changes.
   mutable std::mutex mutex_;
   std::map<ApplicationId, Kept> kept_;
-  std::uint64_t closings_ = 0;
+  std::uint64_t turns_ = 0;
+
+  Executor clerk_{1};
+  std::unique_ptr<Aggregator> aggregator_;  // if the site aggregates
 };
 
 }  // namespace heddle::node

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "node/service/messages.h"
+#include "node/service/start_terms.h"
 #include "protocol/containers.pb.h"
 #include "protocol/convert.h"
 #include "protocol/faults.h"
@@ -52,6 +53,7 @@ Outcome<Start> read_start(const ContainerService::Tools& tools, const Applicatio
                           const proto::StartContainerRequest& request) {
   Grant grant = HEDDLE_TRY(read_signed_grant(tools, caller, request.container_token()));
   LaunchContext context = HEDDLE_TRY(read_launch_context(request.container_launch_context()));
+  HEDDLE_TRY(read_start_terms(request, tools.node, context));
   return Start{std::move(grant), std::move(context)};
 }
 
@@ -115,6 +117,11 @@ void ContainerService::start(const rpc::Caller& caller,
     return;
   }
   proto::StartContainersResponse response;
+  for (const auto& [name, meta_data] : tools_.node.services) {
+    proto::StringBytesMap& row = *response.add_services_meta_data();
+    row.set_key(name);
+    row.set_value(meta_data);
+  }
   std::vector<Start> starts;
   for (const proto::StartContainerRequest& one : request.start_container_request()) {
     Outcome<Start> start = read_start(tools_, identity.attempt.application, one);

@@ -32,6 +32,15 @@ void accept_keys(const Response& response, Trust& trust) {
   }
 }
 
+// What has changed since it was told is kept.
+template <class News>
+void forget_told(News& news, const News& told) {
+  std::erase_if(news, [&told](const auto& entry) {
+    const auto said = told.find(entry.first);
+    return said != told.end() && said->second == entry.second;
+  });
+}
+
 }  // namespace
 
 std::string node_version() { return fmt::format("{}-heddle-{}", kHadoopVersion, version()); }
@@ -85,6 +94,11 @@ void ManagerLink::hurry() {
   if (is_started_ && last_failure_.empty()) {
     call_after({});
   }
+}
+
+void ManagerLink::report_logs(AggregationReport report) {
+  const ApplicationId id = report.application;
+  logs_[id] = std::move(report);
 }
 
 void ManagerLink::call_now() {
@@ -188,10 +202,17 @@ void ManagerLink::send_heartbeat() {
   if (const Instant now = steady_now(); label_.is_due(now)) {
     label_.write(now, *request.mutable_node_labels());
   }
+  for (const auto& [id, report] : logs_) {
+    proto::LogAggregationReport& out = *request.add_log_aggregation_reports_for_apps();
+    protocol::write(id, *out.mutable_application_id());
+    out.set_log_aggregation_status(static_cast<proto::LogAggregationStatus>(report.status));
+    out.set_diagnostics(report.diagnostics);
+  }
   // If a failed heartbeat did arrive, the manager takes this one for a repeat and does not read it.
   Told told;
   if (last_failure_.empty()) {
     told.grown = grown_;
+    told.logs = logs_;
     for (const auto& [id, report] : unheard_) {
       told.ended.push_back(id);
     }
@@ -213,10 +234,8 @@ void ManagerLink::heard(const proto::NodeHeartbeatResponse& response, const Told
   for (const ContainerId& id : told.ended) {
     unheard_.erase(id);
   }
-  std::erase_if(grown_, [&told](const auto& entry) {
-    const auto said = told.grown.find(entry.first);
-    return said != told.grown.end() && said->second == entry.second;
-  });
+  forget_told(grown_, told.grown);
+  forget_told(logs_, told.logs);
   obey(response);
   const Duration asked(response.next_heart_beat_interval());
   const Duration interval =

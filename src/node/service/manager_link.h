@@ -62,6 +62,9 @@ class ManagerLink {
   // Hadoop's manager takes back an increase that the node does not confirm.
   void report_growth(const Grant& grant) { grown_[grant.id] = grant.resources; }
 
+  // Only the latest on each application is told.
+  void report_logs(AggregationReport report);
+
   // Makes no more calls, except for leave().
   void fall_silent() { is_silent_ = true; }
 
@@ -73,6 +76,7 @@ class ManagerLink {
   struct Told {
     std::vector<ContainerId> ended;
     std::map<ContainerId, Resources> grown;
+    std::map<ApplicationId, AggregationReport> logs;
   };
 
   void call_now();
@@ -107,6 +111,7 @@ class ManagerLink {
   std::int32_t response_id_ = 0;
   std::map<ContainerId, ContainerReport> unheard_;
   std::map<ContainerId, Resources> grown_;
+  std::map<ApplicationId, AggregationReport> logs_;
 
   // Of the calls that have failed since the last answer.
   std::string last_failure_;

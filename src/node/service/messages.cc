@@ -75,10 +75,6 @@ Outcome<> check_context(const proto::ContainerLaunchContext& context) {
   if (context.local_resources_size() > kMostResources) {
     return refuse(FaultKind::kRefused, "A container may have at most {} resources", kMostResources);
   }
-  if (context.service_data_size() > 0) {
-    return refuse(FaultKind::kRefused, "The auxService:{} does not exist on this node",
-                  printable(keep_tail(context.service_data(0).key(), 200)));
-  }
   return {};
 }
 

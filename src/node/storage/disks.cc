@@ -171,26 +171,6 @@ Result<std::vector<Folder>> Disks::make_logs(const ContainerId& id, const Identi
   return folders;
 }
 
-Result<Folder> Disks::find_logs(std::size_t disk, const ContainerId& id) const {
-  const Folder root = HEDDLE_TRY(Folder::establish(logs_[disk]));
-  return HEDDLE_TRY(root.enter(to_string(id.attempt.application))).enter(to_string(id));
-}
-
-Result<> Disks::remove_logs(const ApplicationId& id, const std::set<ContainerId>& spared) const {
-  std::set<std::string> names;
-  for (const ContainerId& container : spared) {
-    names.insert(to_string(container));
-  }
-  return on_each(logs_.size(), [&](std::size_t disk) -> Result<> {
-    const Folder root = HEDDLE_TRY(Folder::establish(logs_[disk]));
-    if (names.empty()) {
-      return root.remove(to_string(id));
-    }
-    const Result<Folder> folder = root.enter(to_string(id));
-    return folder ? remove_all_but(*folder, names) : Result<>();
-  });
-}
-
 void warn_if_failed(const Result<>& removal) {
   if (!removal) {
     log::warn("Files are left behind: {}", removal.error().message);

@@ -34,7 +34,7 @@ struct Tenant {
 //   LOCAL/filecache/N/                     public resources
 //   LOCAL/usercache/USER/filecache/N*/     private resources
 //   LOCAL/usercache/USER/appcache/APP*/    filecache/N/, and a folder for each container
-//   LOG/APP/CONTAINER*/
+//   LOG/APP/                               .owner, and for each container a folder*
 //
 // Nothing is kept open: the daemon's folders are made again whenever they are missing. Any thread
 // may call these methods, and they block. A `disk` is an index into the local or log directories.
@@ -75,11 +75,6 @@ class Disks {
   // The same on each usable disk where it works. The one that <LOG_DIR> names comes first.
   [[nodiscard]] Result<std::vector<Folder>> make_logs(const ContainerId& id,
                                                       const Identity& owner) const;
-  [[nodiscard]] Result<Folder> find_logs(std::size_t disk, const ContainerId& id) const;
-
-  // On every disk. An application's folder stays if any container's is spared.
-  [[nodiscard]] Result<> remove_logs(const ApplicationId& id,
-                                     const std::set<ContainerId>& spared = {}) const;
 
  private:
   [[nodiscard]] Result<Folder> user_folder(std::size_t disk, const std::string& user) const;

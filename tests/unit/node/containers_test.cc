@@ -35,13 +35,14 @@ class ContainersTest : public ScratchTest {
   Launcher launcher{disks, programs, settings, address};
   Downloader downloader{disks, HEDDLE_LOCALIZER, {}};
   Threads threads;
-  Logs logs{disks, threads.deleter, {}};
+  Logs logs{disks, {}, address.id};
   Cache cache{threads, downloader, {}};
   LimitSettings limits;
   Confinement confinement{limits, 1, 1};
   Monitor monitor{threads.monitor, limits, confinement, {}};
   Containers containers{{threads, disks, users, launcher, cache, logs, confinement, monitor},
-                        {.container_ended = [](const ContainerReport&) {}}};
+                        {.container_prepared = [](const Tenant&, const LaunchContext&) {},
+                         .container_ended = [](const ContainerReport&) {}}};
 };
 
 TEST_F(ContainersTest, AnApplicationHasOneUserFromItsFirstStart) {
@@ -54,7 +55,7 @@ TEST_F(ContainersTest, AnApplicationHasOneUserFromItsFirstStart) {
 }
 
 TEST_F(ContainersTest, AnApplicationKeepsItsUserWhileItsLogsStay) {
-  logs.open({id.attempt.application, "ann", Identity::own()});
+  logs.open({id.attempt.application, "ann", Identity::own()}, id, {}, false);
   on_owner([&] { EXPECT_THAT(start("bob"), HasSubstr("belongs to another user")); });
 }
 

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "base/text.h"
-#include "node/logs/logs.h"
+#include "node/logs/log_files.h"
 #include "node/scratch.h"
 #include "node/storage/leftovers.h"
 #include "node/supervisor/contract.h"
@@ -52,9 +52,9 @@ class LauncherTest : public ScratchTest {
 
   Disks disks{{root / "local"}, {root / "logs"}};
   Executor deleter{1};
-  Logs logs{disks, deleter, {.tail_bytes = 16}};
+  LogFiles logs{disks, 16};
   Programs programs{.heddle = "/opt/heddle", .supervisor = HEDDLE_SUPERVISOR};
-  NodeAddress address{{"host", 8041}, 8042};
+  NodeAddress address{.id = {"host", 8041}, .http_port = 8042};
   LaunchSettings settings{
       .environment = {.daemon = {{"PATH", "/usr/bin:/bin"}}, .whitelist = {"PATH"}},
       .grace = Duration(50)};
@@ -212,8 +212,8 @@ TEST_F(LauncherTest, ALogThatIsALinkIsNotRead) {
   const Path secret = put("secret", "secret");
   run({"ln -s", secret, "<LOG_DIR>/stderr"});
   EXPECT_EQ(logs.error_tails(tenant, id), "");
-  EXPECT_FALSE(logs.read(tenant, id, "stderr", 0, 100));
-  EXPECT_EQ(must(logs.read(tenant, id, "prelaunch.out", 0, 7)), "Setting");
+  EXPECT_FALSE(logs.open(tenant, id, "stderr"));
+  EXPECT_EQ(must(read_at(must(logs.open(tenant, id, "prelaunch.out")), 0, 7)), "Setting");
 }
 
 TEST_F(LauncherTest, ALaterDaemonEndsAndRemovesWhatWasLeft) {

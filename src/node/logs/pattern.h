@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace heddle::node {
+
+// A user's regular expression, in Perl's syntax and so very nearly in Java's.
+class Pattern {
+ public:
+  static Result<Pattern> compile(std::string_view text);
+
+  // Whether it matches anywhere in the text. Empty if finding out takes too many steps.
+  [[nodiscard]] std::optional<bool> is_in(std::string_view text) const;
+
+ private:
+  struct Code;
+
+  explicit Pattern(std::shared_ptr<const Code> code) : code_(std::move(code)) {}
+
+  std::shared_ptr<const Code> code_;
+};
+
+}  // namespace heddle::node

@@ -1,0 +1,140 @@
+"""An unmodified MapReduce, whose reducers fetch from the node's own shuffle."""
+
+import random
+import re
+import urllib.request
+import zipfile
+from collections import Counter
+
+import pytest
+
+from support.cluster import get_json, wait_for
+from support.logs import wait_for_log_status
+from support.mapreduce import (
+    prepare_for_history,
+    prepare_for_mapreduce,
+    read_output,
+    run_example,
+    run_streaming,
+    start_history_server,
+)
+from support.programs import hadoop_yarn
+
+MAPS = 4
+
+
+def start(cluster, manager=None, nodes=None):
+    """Nodes so small that the maps cannot all be on one, each with two local directories."""
+    prepare_for_mapreduce(cluster)
+    cluster.start_manager(manager)
+    for name in ("node1", "node2"):
+        folders = f"{cluster.dir}/{name}/local,{cluster.dir}/{name}/local2"
+        own = {"yarn.nodemanager.resource.memory-mb": 1536, "yarn.nodemanager.local-dirs": folders}
+        cluster.start_node(name, nodes, own)
+    cluster.wait_for_nodes(2)
+
+
+def write_words(folder):
+    """A file for each map. Gives the count of each word."""
+    chance, counts = random.Random(7), Counter()
+    folder.mkdir()
+    for number in range(MAPS):
+        words = [f"word{chance.randrange(3000)}" for _ in range(20_000)]
+        (folder / f"{number}.txt").write_text("\n".join(words) + "\n")
+        counts.update(words)
+    return counts
+
+
+def assert_clean_shuffle(job, maps, reducers):
+    assert job.exit_code == 0, job.log
+    assert (job.counters["Shuffled Maps "], job.counters["Failed Shuffles"]) == (maps * reducers, 0)
+
+
+def nodes_with_maps(cluster):
+    logs = cluster.dir.glob("node*/logs/application_*/container_*/syslog")
+    ran_a_map = re.compile(r"Task 'attempt_\w+_m_\w+' done")
+    return {log.parts[-5] for log in logs if ran_a_map.search(log.read_text())}
+
+
+@pytest.mark.parametrize("java", ["nothing", "manager", "nodes"])
+def test_wordcount_across_two_nodes(cluster, java):
+    start(cluster, **({} if java == "nothing" else {java: hadoop_yarn()}))
+    counts = write_words(cluster.dir / "in")
+    job = run_example(cluster, "wordcount", "in", "out", settings={"mapreduce.job.reduces": 2})
+    assert_clean_shuffle(job, MAPS, 2)
+    assert read_output(cluster.dir / "out") == {word: str(n) for word, n in counts.items()}
+    assert nodes_with_maps(cluster) == {"node1", "node2"}
+    wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local*/usercache/*/appcache/*")))
+
+
+def test_terasort(cluster):
+    cluster.mapred["mapreduce.shuffle.connection-keep-alive.enable"] = True
+    start(cluster)
+    made = run_example(cluster, "teragen", 400_000, "rows", settings={"mapreduce.job.maps": 2})
+    assert made.exit_code == 0, made.log
+    settings = {"mapreduce.job.reduces": 2, "mapreduce.terasort.simplepartitioner": "true"}
+    job = run_example(cluster, "terasort", "rows", "sorted", settings=settings)
+    assert_clean_shuffle(job, 2, 2)
+    assert job.counters["Reduce output records"] == 400_000
+    assert_clean_shuffle(run_example(cluster, "teravalidate", "sorted", "verdict"), 2, 1)
+    assert read_output(cluster.dir / "verdict") == {"checksum": f"{made.counters['CHECKSUM']:x}"}
+
+
+def test_streaming_with_files_and_archives(cluster):
+    start(cluster)
+    counts = write_words(cluster.dir / "in")
+    mapper = cluster.dir / "mapper.sh"
+    mapper.write_text("grep -xFf lists/inner/wanted.txt | sed 's/$/\\t1/'\n")
+    reducer = cluster.dir / "reducer.sh"
+    reducer.write_text("""awk '{n[$1] += $2} END {for (w in n) print w "\\t" n[w]}'\n""")
+    wanted = ["word1", "word20", "word300"]
+    with zipfile.ZipFile(cluster.dir / "lists.zip", "w") as archive:
+        archive.writestr("inner/wanted.txt", "\n".join(wanted) + "\n")
+    job = run_streaming(
+        cluster,
+        *("-files", f"{mapper},{reducer}", "-archives", f"{cluster.dir}/lists.zip#lists"),
+        *("-input", "in", "-output", "out"),
+        *("-mapper", "bash mapper.sh", "-reducer", "bash reducer.sh"),
+        settings={"mapreduce.map.output.compress": "true"},
+    )
+    assert_clean_shuffle(job, MAPS, 1)
+    assert read_output(cluster.dir / "out") == {word: str(counts[word]) for word in wanted}
+
+
+def read_page(url):
+    """Gives the address that it was led to, and the text."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as page:
+        return page.url, page.read().decode()
+
+
+def test_the_history_server_shows_a_job_and_its_logs(cluster):
+    cluster.yarn["yarn.log-aggregation-enable"] = True
+    cluster.yarn["yarn.nodemanager.remote-app-log-dir"] = cluster.dir / "remote"
+    history = prepare_for_history(cluster)
+    start(cluster)
+    start_history_server(cluster)
+    write_words(cluster.dir / "in")
+    job = run_example(cluster, "wordcount", "in", "out")
+    assert_clean_shuffle(job, MAPS, 1)
+    wait_for_log_status(cluster, job.application)
+
+    address = (
+        f"{history}/ws/v1/history/mapreduce/jobs/{job.application.replace('application', 'job')}"
+    )
+    shown = wait_for("the job", lambda: get_json(address))["job"]
+    assert (shown["state"], shown["mapsCompleted"], shown["reducesCompleted"]) == (
+        "SUCCEEDED",
+        MAPS,
+        1,
+    )
+    (attempt,) = get_json(f"{address}/jobattempts")["jobAttempts"]["jobAttempt"]
+    assert (
+        "Job Transitioned from COMMITTING to SUCCEEDED"
+        in read_page(f"{attempt['logsLink']}/syslog?start=0")[1]
+    )
+
+    # The manager's link is to the node, which sends the reader on.
+    link = cluster.rest(f"apps/{job.application}")["app"]["amContainerLogs"]
+    wait_for("the local logs to go", lambda: not list(cluster.dir.glob("node*/logs/*")))
+    where, text = read_page(f"{link}/syslog?start=0")
+    assert where.startswith(history) and "Created MRAppMaster" in text
