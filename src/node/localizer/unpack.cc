@@ -153,9 +153,10 @@ Result<> check_links(const Path& root) {
 Result<> extract_by_pattern(const UniqueFd& jar, const Path& name, const std::string& pattern,
                             Budget& budget) {
   HEDDLE_TRY(extract(jar, name, HEDDLE_TRY(compile_pattern(pattern)), budget));
-  fs::remove_all(name / name);
+  const Path whole = name / name.filename();
+  fs::remove_all(whole);
   HEDDLE_TRY(budget.spend_entries(1));
-  return copy_file(jar, name / name, budget);
+  return copy_file(jar, whole, budget);
 }
 
 }  // namespace
