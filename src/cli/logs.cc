@@ -118,6 +118,10 @@ Result<std::optional<Archives>> find_archives(const Invocation& invocation,
   }
   node::RemoteLogs remote = node::read_remote_logs(site);
   HEDDLE_TRY(site.verdict());
+  for (const std::string& format : remote.other_formats) {
+    say(fmt::format("any logs that Hadoop's nodes wrote as {} are left out; `yarn logs` reads them",
+                    format));
+  }
   const auto owner = options.owner || !report ? options.owner : report->user();
   return std::optional<Archives>(std::in_place, std::move(remote), reader, owner, selection);
 }

@@ -23,9 +23,9 @@ heddle_node_program(heddle-supervisor supervisor/main.cc system/process_table.cc
 target_link_options(heddle-supervisor PRIVATE -static-libstdc++ -static-libgcc)
 
 file(GLOB localizer_sources CONFIGURE_DEPENDS localizer/*.cc)
-heddle_node_program(heddle-localizer ${localizer_sources} system/folder.cc)
+heddle_node_program(heddle-localizer ${localizer_sources} system/folder.cc system/pattern.cc)
 target_link_libraries(heddle-localizer
-  PRIVATE heddle_hdfs Boost::headers CURL::libcurl LibArchive::LibArchive)
+  PRIVATE heddle_hdfs CURL::libcurl LibArchive::LibArchive PkgConfig::pcre2)
 
 if(TARGET node_test)
   target_compile_definitions(node_test PRIVATE

@@ -1,5 +1,6 @@
 """What nodes upload, as Hadoop's own `yarn logs` and `heddle logs` read it."""
 
+import os
 import stat
 from pathlib import Path
 
@@ -219,16 +220,17 @@ def test_a_file_that_cannot_be_read_holds_back_only_the_removal(cluster, alice):
     assert (logs[container.name, "stdout"], logs[container.name, "shut"]) == ("open\n", "shut\n")
 
 
-@pytest.mark.parametrize("trap", ["folder", "link"])
+@pytest.mark.parametrize("trap", ["folder", "link", "root"])
 def test_nothing_is_uploaded_to_what_another_user_made(cluster, alice, bob, trap):
     remote = prepare_for_aggregation(cluster)
     remote.mkdir()
     remote.chmod(0o1777)
-    with bob.acting():
-        his = remote / (alice.name if trap == "folder" else "his")
-        his.mkdir()
-        his.chmod(0o777)
-        if trap == "link":
+    his = {"folder": remote / alice.name, "link": remote / "his", "root": remote}[trap]
+    his.mkdir(exist_ok=True)
+    os.chown(his, bob.uid, alice.gid)  # as if they shared a group
+    his.chmod(0o770)
+    if trap == "link":
+        with bob.acting():
             (remote / alice.name).symlink_to(his)
     cluster.start()
     master = Master(cluster, alice.name)
@@ -263,6 +265,32 @@ def test_a_stopping_node_uploads_and_a_killed_one_does_when_it_is_back(cluster, 
         (second.name, "stdout"): "second\n",
     }
     assert unknown.exists() and "application_1_0001 are neither uploaded nor removed" in node.log()
+
+
+def test_the_sites_name_and_place_for_tfile_count(cluster):
+    prepare_for_aggregation(cluster)
+    classes = "org.apache.hadoop.yarn.logaggregation.filecontroller"
+    cluster.yarn |= {
+        f"yarn.log-aggregation.{key}": value
+        for key, value in {
+            "file-formats": "IFile,Plain",
+            "file-controller.IFile.class": f"{classes}.ifile.LogAggregationIndexedFileController",
+            "file-controller.Plain.class": f"{classes}.tfile.LogAggregationTFileController",
+            "Plain.remote-app-log-dir": f"file://{cluster.dir}/plain",
+        }.items()
+    }
+    cluster.yarn["yarn.nodemanager.remote-app-log-dir-suffix"] = "ours"
+    cluster.start()
+    assert "Heddle writes only TFile" in cluster.daemons[-1].log()
+    master = Master(cluster)
+    container = master.start("echo hello")
+    master.wait(container)
+    finish(cluster, master, container)
+    assert (cluster.dir / "plain" / master.user / "bucket-ours-plain").exists()
+    for run in (cluster.hadoop, cluster.heddle):
+        printed = run("logs", "-applicationId", container.application)
+        assert printed_logs(printed)[container.name, "stdout"] == "hello\n"
+    assert "wrote as IFile are left out" in printed.stderr
 
 
 def test_hadoops_manager_hears_of_the_upload(cluster):

@@ -81,6 +81,19 @@ def test_masters_are_chosen_by_attempt(cluster):
     assert cluster.heddle("logs", f"{attempt}_000002").returncode == 255
 
 
+def test_a_proxy_reads_for_its_user(cluster, alice, bob):
+    prepare_for_masters(cluster)
+    cluster.core[f"hadoop.proxyuser.{bob.name}.users"] = alice.name
+    cluster.core[f"hadoop.proxyuser.{bob.name}.hosts"] = "*"
+    cluster.start()
+    container = Master(cluster, alice.name).start("echo hers")
+    container.wait_for_output()
+    assert cluster.heddle("logs", container.name, account=bob).returncode == 255
+    cluster.extra_env["HADOOP_PROXY_USER"] = alice.name
+    logs = printed_logs(cluster.heddle("logs", container.name, account=bob))
+    assert logs[container.name, "stdout"] == "hers\n"
+
+
 def follow(cluster, name, *flags):
     return cluster.spawn(name, under_test(), "logs", *flags, "--follow")
 
@@ -111,6 +124,27 @@ def test_follow_prints_every_byte_once_and_ends_with_the_job(cluster, aggregates
 
     late = follow(cluster, "late", first.name, "-log_files", "stdout", "-size", -7)
     assert (late.wait(), late.log()) == (0, "300000\n")
+
+
+def test_follow_keeps_up_with_a_log_that_grows_fast_or_starts_anew(cluster):
+    prepare_for_masters(cluster)
+    cluster.start()
+    master = Master(cluster)
+    burst = "for n in $(seq 300); do seq 5000; sleep 0.005; done"
+    go, again = cluster.dir / "go", cluster.dir / "again"
+    wait = "until [ -e {} ]; do sleep 0.01; done".format
+    container = master.start(
+        f"cd $LOG_DIRS; echo up >log; {wait(go)}; {burst} >>log; {wait(again)}; echo anew >log"
+    )
+    tail = follow(cluster, "tail", container.name, "-log_files", "log")
+    wait_for("its first word", tail.log)
+    go.touch()
+    wanted = "up\n" + "".join(f"{n}\n" for n in range(1, 5001)) * 300
+    wait_for("all of it", lambda: tail.log_path.stat().st_size >= len(wanted))
+    again.touch()
+    master.wait(container)
+    master.allocate()
+    assert (tail.wait(), tail.log() == wanted + "anew\n") == (0, True)
 
 
 def test_it_reads_what_hadoops_node_has_and_what_it_aggregated(cluster):

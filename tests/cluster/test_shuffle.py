@@ -3,6 +3,7 @@
 import base64
 import hmac
 import http.client
+import os
 import socket
 import struct
 import zlib
@@ -12,6 +13,7 @@ import pytest
 
 from support.cluster import wait_for
 from support.master import Master, launch_context, prepare_for_masters
+from support.network import HERE, private_wire
 from support.wire import RemoteError
 
 SECRET = b"the job's secret"
@@ -62,8 +64,8 @@ class Job:
         own = f"usercache/{container.user}/appcache/{container.application}/output"
         self.outputs = [disk / own for disk in disks]
 
-    def connect(self):
-        return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30))
+    def connect(self, host="127.0.0.1"):
+        return closing(http.client.HTTPConnection(host, self.port, timeout=30))
 
     def fetch(self, query, connection=None, **headers):
         if not connection:
@@ -125,7 +127,7 @@ def test_what_is_refused(cluster):
     for query, cause in [
         ("reduce=0&map=linked-folder", b"cannot open"),
         ("reduce=0&map=linked-file", b"cannot open"),
-        ("reduce=0&map=m1,missing", b"No such file"),
+        ("reduce=0&map=m1,missing", b"no local directory has"),
         ("reduce=0&map=bad-sum", b"wrong checksum"),
         ("reduce=0&map=short", b"shorter than its index"),
         ("reduce=2&map=m1", b"has 2 partitions"),
@@ -146,11 +148,23 @@ def test_what_is_refused(cluster):
 
 def test_outputs_are_read_with_the_rights_of_the_user(cluster, alice):
     job = Job(cluster, alice.name)
-    write_output(job.outputs[1] / "m1")
+    write_output(job.outputs[0] / "m1")
     assert job.fetch("reduce=0&map=m1")[0] == 200
-    (job.outputs[1] / "m1/file.out").chmod(0o600)  # it is root's
+    (job.outputs[0] / "m1/file.out").chmod(0o600)  # it is root's
     status, body, _ = job.fetch("reduce=0&map=m1")
     assert status == 500 and b"Permission denied" in body
+
+
+@pytest.mark.parametrize(("trusted", "status"), [("192.0.2.0/24", 200), ("198.51.100.0/24", 403)])
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make network namespaces")
+def test_another_machine_is_served_only_from_a_trusted_network(cluster, trusted, status):
+    cluster.yarn["heddle.security.trusted-networks"] = trusted
+    cluster.yarn["yarn.nodemanager.bind-host"] = "0.0.0.0"
+    with private_wire() as wire:
+        job = Job(cluster)
+        write_output(job.outputs[0] / "m1")
+        with wire.from_there(), job.connect(HERE) as connection:
+            assert job.fetch("reduce=0&map=m1", connection)[0] == status
 
 
 def test_callers_past_the_limit_are_told_to_come_back(cluster):

@@ -23,14 +23,14 @@ from support.programs import hadoop_yarn
 MAPS = 4
 
 
-def start(cluster, manager=None, nodes=None):
+def start(cluster, java=""):
     """Nodes so small that the maps cannot all be on one, each with two local directories."""
     prepare_for_mapreduce(cluster)
-    cluster.start_manager(manager)
+    cluster.start_manager(hadoop_yarn() if java == "manager" else None)
     for name in ("node1", "node2"):
         folders = f"{cluster.dir}/{name}/local,{cluster.dir}/{name}/local2"
         own = {"yarn.nodemanager.resource.memory-mb": 1536, "yarn.nodemanager.local-dirs": folders}
-        cluster.start_node(name, nodes, own)
+        cluster.start_node(name, hadoop_yarn() if java in ("nodes", name) else None, own)
     cluster.wait_for_nodes(2)
 
 
@@ -56,9 +56,9 @@ def nodes_with_maps(cluster):
     return {log.parts[-5] for log in logs if ran_a_map.search(log.read_text())}
 
 
-@pytest.mark.parametrize("java", ["nothing", "manager", "nodes"])
+@pytest.mark.parametrize("java", ["nothing", "manager", "nodes", "node2"])
 def test_wordcount_across_two_nodes(cluster, java):
-    start(cluster, **({} if java == "nothing" else {java: hadoop_yarn()}))
+    start(cluster, java)
     counts = write_words(cluster.dir / "in")
     job = run_example(cluster, "wordcount", "in", "out", settings={"mapreduce.job.reduces": 2})
     assert_clean_shuffle(job, MAPS, 2)
@@ -127,7 +127,7 @@ def test_the_history_server_shows_a_job_and_its_logs(cluster):
         MAPS,
         1,
     )
-    (attempt,) = get_json(f"{address}/jobattempts")["jobAttempts"]["jobAttempt"]
+    attempt = get_json(f"{address}/jobattempts")["jobAttempts"]["jobAttempt"]
     assert (
         "Job Transitioned from COMMITTING to SUCCEEDED"
         in read_page(f"{attempt['logsLink']}/syslog?start=0")[1]

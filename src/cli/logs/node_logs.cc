@@ -54,7 +54,7 @@ std::string container_path(const ContainerId& id) {
 }
 
 NodeResult<> list_container(const NodeClient& node, const ContainerId& id,
-                            const LogSelection& selection, std::vector<LogLabel>& logs) {
+                            const LogSelection& selection, NodeLogs& out) {
   const Json answer = HEDDLE_TRY(get_json(node, container_path(id) + "/logs"));
   const Json& top = answer.contains("containerLogsInfoes") ? answer["containerLogsInfoes"] : answer;
   std::map<std::string, LogLabel> found;
@@ -65,6 +65,7 @@ NodeResult<> list_container(const NodeClient& node, const ContainerId& id,
     for (const Json& file : items_of(member(group, "containerLogInfo"))) {
       const std::string name = text_of(member(file, "fileName"));
       const auto size = parse_number<std::int64_t>(text_of(member(file, "fileSize")));
+      out.logged.insert(id);
       if (size >= 0 && selection.wants(name)) {
         found[name] = {.container = id,
                        .name = name,
@@ -75,13 +76,13 @@ NodeResult<> list_container(const NodeClient& node, const ContainerId& id,
     }
   }
   for (auto& [name, log] : found) {
-    logs.push_back(std::move(log));
+    out.logs.push_back(std::move(log));
   }
   return {};
 }
 
 NodeResult<NodeLogs> survey_node(const NodeClient& node, const LogSelection& selection,
-                                 const std::set<ContainerId>& passed_over) {
+                                 const Surveyed& before) {
   static const std::set<std::string> active{"NEW", "INITING", "RUNNING",
                                             "FINISHING_CONTAINERS_WAIT"};
   const Json answer =
@@ -91,19 +92,22 @@ NodeResult<NodeLogs> survey_node(const NodeClient& node, const LogSelection& sel
     return NodeLogs();
   }
   NodeLogs found{.is_active = active.contains(text_of(member(application, "state")))};
-  found.listed = container_ids(member(application, "containerids"));
+  std::set<ContainerId> listed = container_ids(member(application, "containerids"));
   if (found.is_active) {
-    found.current = found.listed;
+    found.current = listed;
   }
-  // Hadoop's node does not name the containers that have ended, but has their logs.
-  constexpr const char* kLogged = "containersWithLogs";
-  found.listed.merge(application.contains(kLogged) ? container_ids(application[kLogged])
-                                                   : std::set(selection.containers));
-  std::erase_if(found.listed,
-                [&](const auto& id) { return !selection.wants(id) || passed_over.contains(id); });
+  if (const Json& logged = member(application, "containersWithLogs"); !logged.is_null()) {
+    listed.merge(container_ids(logged));
+  } else {
+    // Hadoop's node does not name the containers that have ended, but has their logs.
+    listed.insert(selection.containers.begin(), selection.containers.end());
+    listed.insert(before.undrained.begin(), before.undrained.end());
+  }
+  std::erase_if(
+      listed, [&](const auto& id) { return !selection.wants(id) || before.drained.contains(id); });
   std::erase_if(found.current, [&](const auto& id) { return !selection.wants(id); });
-  for (const ContainerId& id : found.listed) {
-    HEDDLE_TRY(list_container(node, id, selection, found.logs));
+  for (const ContainerId& id : listed) {
+    HEDDLE_TRY(list_container(node, id, selection, found));
   }
   return found;
 }
@@ -174,11 +178,10 @@ class LogAnswer {
 }  // namespace
 
 std::vector<NodeResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
-                                         const LogSelection& selection,
-                                         const std::set<ContainerId>& passed_over) {
+                                         const LogSelection& selection, const Surveyed& before) {
   std::vector<NodeResult<NodeLogs>> answers(nodes.size());
   in_parallel(nodes.size(), [&](std::size_t index) {
-    answers[index] = survey_node(nodes[index], selection, passed_over);
+    answers[index] = survey_node(nodes[index], selection, before);
   });
   return answers;
 }

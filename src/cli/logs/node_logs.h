@@ -12,15 +12,22 @@ namespace heddle::cli {
 
 struct NodeLogs {
   std::vector<LogLabel> logs;
-  std::set<ContainerId> listed;
+  std::set<ContainerId> logged;   // those that have any log there, selected or not
   std::set<ContainerId> current;  // these may write more
   bool is_active = false;         // the application may yet start or run containers there
+  bool has_answered = true;
+};
+
+// What earlier surveys have found of containers.
+struct Surveyed {
+  std::set<ContainerId> drained;  // these have ended, are read to the end, and need no listing
+  std::set<ContainerId> undrained;
 };
 
 // Asks all the nodes at once. A node that does not have the application has no logs.
 std::vector<NodeResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
                                          const LogSelection& selection,
-                                         const std::set<ContainerId>& passed_over = {});
+                                         const Surveyed& before = {});
 
 struct Retries {
   int most = 30;  // negative for no end

@@ -54,15 +54,15 @@ std::vector<NodeClient> LogSearch::nodes_of_live_containers() {
 }
 
 std::vector<NodeLogs> LogSearch::survey(const std::vector<NodeClient>& nodes,
-                                        const std::set<ContainerId>& passed_over) {
+                                        const Surveyed& before) {
   std::vector<NodeLogs> all;
-  for (NodeResult<NodeLogs>& answer : cli::survey(nodes, selection_, passed_over)) {
+  for (NodeResult<NodeLogs>& answer : cli::survey(nodes, selection_, before)) {
     if (!answer && answer.error().status != NodeFailure::kNoAnswer) {
       note_gap(answer.error());
     } else if (!answer) {
       say_once("any logs there are left out: " + answer.error().message);
     }
-    all.push_back(std::move(answer).value_or(NodeLogs()));
+    all.push_back(std::move(answer).value_or(NodeLogs{.has_answered = false}));
   }
   return all;
 }

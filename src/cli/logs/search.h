@@ -30,8 +30,7 @@ class LogSearch {
   // The manager does not remember where containers ran, so any node may have some of the logs.
   std::vector<NodeClient> all_nodes();
   std::vector<NodeClient> nodes_of_live_containers();
-  std::vector<NodeLogs> survey(const std::vector<NodeClient>& nodes,
-                               const std::set<ContainerId>& passed_over = {});
+  std::vector<NodeLogs> survey(const std::vector<NodeClient>& nodes, const Surveyed& before = {});
 
   std::vector<Archive> list_archives();
   std::vector<LogLabel> list_logs(const Archive& archive);

@@ -11,7 +11,7 @@
 
 #include "model/ids.h"
 #include "node/logs/log_text.h"
-#include "node/logs/pattern.h"
+#include "node/system/pattern.h"
 
 namespace heddle::cli {
 

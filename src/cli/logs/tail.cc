@@ -22,9 +22,9 @@ class LogFollower {
       // Between the first look and the last, only nodes that are known to matter are asked.
       const bool had_ended = search_.has_ended();
       const bool asks_all = is_first_look_ || is_last;
-      const Activity activity =
+      const bool is_active =
           HEDDLE_TRY(look(asks_all ? search_.all_nodes() : search_.nodes_of_live_containers()));
-      is_last = (had_ended && !activity.application) || are_chosen_done(activity);
+      is_last = (had_ended && !is_active) || are_chosen_done();
       if (is_last && asks_all) {
         break;
       }
@@ -43,18 +43,15 @@ class LogFollower {
     std::int64_t passed = 0;  // of all files that have had it
   };
 
-  struct Activity {
-    bool application = false;
-    bool containers = false;  // of those selected
-  };
-
-  // Chosen containers may have yet to start.
-  [[nodiscard]] bool are_chosen_done(const Activity& activity) const {
-    return !selection_.containers.empty() && !activity.containers &&
-           std::ranges::includes(seen_, selection_.containers);
+  [[nodiscard]] bool are_chosen_done() const {
+    return !selection_.containers.empty() &&
+           std::ranges::all_of(selection_.containers, [this](const ContainerId& id) {
+             return surveyed_.drained.contains(id);
+           });
   }
 
-  Result<Activity> look(std::vector<NodeClient> more) {
+  // Whether the application is still at work on any of the nodes.
+  Result<bool> look(std::vector<NodeClient> more) {
     for (NodeClient& node : more) {
       known_.try_emplace(NodeId(node.id()), std::move(node));
     }
@@ -62,18 +59,17 @@ class LogFollower {
     for (const auto& [id, node] : known_) {
       nodes.push_back(node);
     }
-    const std::vector<NodeLogs> holdings = search_.survey(nodes, drained_);
-    Activity activity;
+    const std::vector<NodeLogs> holdings = search_.survey(nodes, surveyed_);
+    bool is_active = false;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       const NodeLogs& holding = holdings[index];
-      activity.application = activity.application || holding.is_active;
-      activity.containers = activity.containers || !holding.current.empty();
+      is_active = is_active || holding.is_active;
       HEDDLE_TRY(print_news(nodes[index], holding));
-      if (!holding.is_active) {
+      if (!holding.is_active && (holding.has_answered || is_first_look_)) {
         known_.erase(nodes[index].id());
       }
     }
-    return activity;
+    return is_active;
   }
 
   Result<> print_news(const NodeClient& node, const NodeLogs& holding) {
@@ -87,9 +83,13 @@ class LogFollower {
         unfinished.insert(log.container);
       }
     }
-    seen_.insert(holding.listed.begin(), holding.listed.end());
-    std::ranges::set_difference(holding.listed, unfinished,
-                                std::inserter(drained_, drained_.end()));
+    surveyed_.undrained.insert(unfinished.begin(), unfinished.end());
+    for (const ContainerId& id : holding.logged) {
+      if (!unfinished.contains(id)) {
+        surveyed_.undrained.erase(id);
+        surveyed_.drained.insert(id);
+      }
+    }
     return {};
   }
 
@@ -152,8 +152,7 @@ class LogFollower {
   const LogSelection& selection_;
   bool is_first_look_ = true;
   std::map<NodeId, NodeClient> known_;
-  std::set<ContainerId> seen_;
-  std::set<ContainerId> drained_;  // ended, and read to the end
+  Surveyed surveyed_;
   std::map<LogKey, Progress> progress_;
   std::optional<LogKey> last_printed_;
 };

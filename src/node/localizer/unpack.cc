@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "node/localizer/copying.h"
-#include "node/localizer/pattern.h"
+#include "node/system/pattern.h"
 
 namespace heddle::node::localizer {
 namespace {
@@ -104,13 +104,20 @@ bool stays_within(const Path& root, const Path& link) {
   return target.is_relative();
 }
 
-bool is_matching_file(archive_entry* entry, const NameTest& matches) {
+Result<bool> is_matching_file(archive_entry* entry, const Pattern& pattern) {
   const char* name = archive_entry_pathname(entry);
-  return name != nullptr && archive_entry_filetype(entry) != AE_IFDIR && matches(name);
+  if (name == nullptr || archive_entry_filetype(entry) == AE_IFDIR) {
+    return false;
+  }
+  const std::optional<bool> matches = pattern.matches(name);
+  if (!matches) {
+    return fail("its pattern takes too long on \"{}\"", printable(name));
+  }
+  return *matches;
 }
 
-// Without `matches`, it takes every entry.
-Result<> extract(const UniqueFd& archive, const Path& target, const NameTest& matches,
+// Without a pattern, it takes every entry.
+Result<> extract(const UniqueFd& archive, const Path& target, const std::optional<Pattern>& pattern,
                  Budget& budget) {
   const Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip(reader.get());
@@ -127,7 +134,7 @@ Result<> extract(const UniqueFd& archive, const Path& target, const NameTest& ma
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     // A header's warnings are about character sets, and attributes that we drop.
     HEDDLE_TRY(check(status == ARCHIVE_WARN ? ARCHIVE_OK : status, reader));
-    if (matches && !is_matching_file(entry, matches)) {
+    if (pattern && !HEDDLE_TRY(is_matching_file(entry, *pattern))) {
       continue;
     }
     HEDDLE_TRY(aim(entry, target, budget));
@@ -152,7 +159,7 @@ Result<> check_links(const Path& root) {
 
 Result<> extract_by_pattern(const UniqueFd& jar, const Path& name, const std::string& pattern,
                             Budget& budget) {
-  HEDDLE_TRY(extract(jar, name, HEDDLE_TRY(compile_pattern(pattern)), budget));
+  HEDDLE_TRY(extract(jar, name, HEDDLE_TRY(Pattern::compile(pattern)), budget));
   const Path whole = name / name.filename();
   fs::remove_all(whole);
   HEDDLE_TRY(budget.spend_entries(1));
@@ -173,7 +180,7 @@ Result<> unpack(const UniqueFd& archive, const Order& order, Budget& budget) {
   if (order.kind == ResourceKind::kPattern && to_lower(name.native()).ends_with(".jar")) {
     HEDDLE_TRY(extract_by_pattern(archive, name, order.pattern, budget));
   } else {
-    HEDDLE_TRY(extract(archive, name, nullptr, budget));
+    HEDDLE_TRY(extract(archive, name, std::nullopt, budget));
   }
   return order.rules.allow_outside_links ? Result<>() : check_links(name);
 }

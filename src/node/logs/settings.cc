@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/accounts.h"
 #include "base/text.h"
 #include "config/site.h"
 #include "node/logs/aggregation/choice.h"
@@ -54,7 +55,7 @@ std::string read_site_policy(config::Site& site) {
 
 RemoteLogs read_destination(config::Site& site) {
   RemoteLogs remote = read_remote_logs(site);
-  if (site.list(kLogFormatsKey, remote.format) != std::vector{remote.format}) {
+  if (!remote.other_formats.empty()) {
     site.warn(kLogFormatsKey,
               fmt::format("Heddle writes only TFile, which Hadoop's tools find only if this list "
                           "has {}",
@@ -65,6 +66,12 @@ RemoteLogs read_destination(config::Site& site) {
               fmt::format("Heddle cannot upload to {}:, so logs will stay on this node", scheme));
   }
   return remote;
+}
+
+std::string own_hdfs_name(const config::Site& site) {
+  const auto given = site.environment().find("HADOOP_USER_NAME");
+  const bool is_given = given != site.environment().end() && !given->second.empty();
+  return is_given ? given->second : access::current_account().name;
 }
 
 std::string read_server(config::Site& site, std::string_view key) {
@@ -81,6 +88,7 @@ AggregationSettings read_aggregation(config::Site& site) {
   const std::int64_t most_threads =
       site.integer("yarn.nodemanager.logaggregation.threadpool-size-max", usual.threads, {1});
   return {.remote = read_destination(site),
+          .root_owner = own_hdfs_name(site),
           .root_group = site.text("yarn.nodemanager.remote-app-log-dir.groupname", ""),
           .compresses = read_compression(site),
           .roll_interval = read_roll_interval(site),

@@ -12,6 +12,7 @@ namespace heddle::node {
 
 struct AggregationSettings {
   RemoteLogs remote;
+  std::string root_owner;  // the node's own name on HDFS
   std::string root_group;  // for a remote directory that the node makes; empty for its own group
   bool compresses = false;
   Duration roll_interval{};  // zero for none

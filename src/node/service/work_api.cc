@@ -30,7 +30,7 @@ using WorkView = web::Response (*)(const WorkRequest&);
 struct ApplicationRow {
   std::string user;
   std::string_view state = "FINISHED";  // only its logs are left
-  std::vector<std::string> containers;
+  std::set<std::string> containers;
 };
 
 WorkAtHand work_of(const Containers& containers) {
@@ -55,7 +55,7 @@ std::map<ApplicationId, ApplicationRow> application_rows(const WorkRequest& requ
   for (const ContainerReport& report : request.work.containers) {
     ApplicationRow& row = rows[report.grant.id.attempt.application];
     row.user = report.grant.user;
-    row.containers.push_back(to_string(report.grant.id));
+    row.containers.insert(to_string(report.grant.id));
     if (report.state != ContainerState::kComplete) {
       row.state = "FINISHING_CONTAINERS_WAIT";
     }
@@ -100,7 +100,7 @@ web::Response show_application(const WorkRequest& request) {
   if (!id) {
     return web::error_response(web::Status::kBadRequest, "that is not the id of an application");
   }
-  const auto rows = application_rows(request);
+  auto rows = application_rows(request);
   const auto row = rows.find(*id);
   if (row == rows.end()) {
     return web::error_response(web::Status::kNotFound,
@@ -110,11 +110,17 @@ web::Response show_application(const WorkRequest& request) {
   if (!logged) {
     return web::error_response(web::Status::kInternalError, logged.error().message);
   }
-  web::Json json = application_json(*id, row->second);
-  web::Json& names = json["containersWithLogs"] = web::Json::array();
+  std::vector<std::string> names;
   for (const ContainerId& container : *logged) {
     names.push_back(to_string(container));
+    // One that came after the owner was asked must not pass for one that has ended.
+    if (request.logs().is_running(container) &&
+        row->second.containers.insert(names.back()).second) {
+      row->second.state = "RUNNING";
+    }
   }
+  web::Json json = application_json(*id, row->second);
+  json["containersWithLogs"] = names;
   return json_answer("app", std::move(json));
 }
 

@@ -21,11 +21,9 @@ std::vector<std::string> read_shuffle_names(config::Site& site) {
   std::vector<std::string> names;
   for (std::string& name : site.list(kAuxServicesKey)) {
     const std::string_view usual_class = name == "mapreduce_shuffle" ? kShuffleClass : "";
-    if (!is_service_name(name)) {
-      site.reject(kAuxServicesKey,
-                  fmt::format("\"{}\" is not a name of letters, digits and _", name));
-    } else if (site.text(fmt::format("{}.{}.class", kAuxServicesKey, name), usual_class) ==
-               kShuffleClass) {
+    const std::string java_class =
+        site.text(fmt::format("{}.{}.class", kAuxServicesKey, name), usual_class);
+    if (java_class == kShuffleClass && is_service_name(name)) {
       names.push_back(std::move(name));
     } else {
       site.warn(kAuxServicesKey,

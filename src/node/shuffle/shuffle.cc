@@ -38,6 +38,11 @@ web::Response come_back_later() {
   return response;
 }
 
+Result<UniqueFd> open_below(const Folder& application, const std::string& map,
+                            const std::string& name) {
+  return HEDDLE_TRY(HEDDLE_TRY(application.enter("output")).enter(map)).open_file(name);
+}
+
 }  // namespace
 
 Result<std::map<std::string, std::string>> Shuffle::open(const access::Policy& policy) {
@@ -159,14 +164,18 @@ Result<IndexCache::Index> Shuffle::index_of(const Tenant& tenant, const std::str
 // A task writes each file to whichever local directory it likes.
 Result<UniqueFd> Shuffle::open_output(const Tenant& tenant, const std::string& map,
                                       const std::string& name) const {
-  const auto open_on = [&](std::size_t disk) -> Result<UniqueFd> {
-    const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
+  Result<UniqueFd> file = fail("no local directory has its {}", name);
+  for (std::size_t disk = 0; !file && disk < disks_.local().size(); ++disk) {
+    const Result<Folder> application = disks_.application(disk, tenant);
     const ActingAs user(tenant.identity);
-    return HEDDLE_TRY(HEDDLE_TRY(application.enter("output")).enter(map)).open_file(name);
-  };
-  Result<UniqueFd> file = open_on(0);
-  for (std::size_t disk = 1; !file && disk < disks_.local().size(); ++disk) {
-    file = open_on(disk);
+    Result<UniqueFd> found =
+        application ? open_below(*application, map, name) : std::unexpected(application.error());
+    // That a disk lacks it says less than any other failure.
+    const Path path = disks_.application_path(disk, tenant) / "output" / map / name;
+    if (std::error_code ignored;
+        found || symlink_status(path, ignored).type() != std::filesystem::file_type::not_found) {
+      file = std::move(found);
+    }
   }
   return file;
 }

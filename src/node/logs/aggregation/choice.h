@@ -6,8 +6,8 @@
 
 #include "base/result.h"
 #include "model/ids.h"
-#include "node/logs/pattern.h"
 #include "node/logs/terms.h"
+#include "node/system/pattern.h"
 
 // Which logs are uploaded. In doubt they are, since what is left out is deleted.
 namespace heddle::node {

@@ -36,6 +36,8 @@ std::string RemoteLogs::older_folder_of(const std::string& user, const Applicati
 RemoteLogs read_remote_logs(config::Site& site) {
   constexpr std::string_view kRootKey = "yarn.nodemanager.remote-app-log-dir";
   RemoteLogs remote{.file_systems = hdfs::read_settings(site), .format = read_tfile_name(site)};
+  remote.other_formats = site.list(kLogFormatsKey);
+  std::erase(remote.other_formats, remote.format);
   const std::string own_key =
       fmt::format("yarn.log-aggregation.{}.remote-app-log-dir", remote.format);
   remote.root_key = site.text(own_key) ? own_key : kRootKey;

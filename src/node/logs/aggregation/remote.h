@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hdfs/settings.h"
 #include "hdfs/url.h"
@@ -21,6 +22,7 @@ inline constexpr std::string_view kUploadSuffix = ".tmp";
 struct RemoteLogs {
   hdfs::Settings file_systems;
   std::string format;  // the site's name for TFile
+  std::vector<std::string> other_formats;
   hdfs::Url root;
   std::string root_key;
   std::string suffix;

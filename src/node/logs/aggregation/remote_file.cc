@@ -22,26 +22,44 @@ Result<std::optional<hdfs::Status>> remote_entry(hdfs::FileSystem& files, const 
   return HEDDLE_TRY(std::move(entry));
 }
 
-}  // namespace
-
 // On HDFS what is made below takes this folder's group, by which a history server reads it all.
-Result<> make_remote_root(const AggregationSettings& settings, const std::stop_token& stop) {
-  const RemoteLogs& remote = settings.remote;
-  const access::Account daemon = access::current_account();
-  const auto files =
-      HEDDLE_TRY(hdfs::FileSystem::of(remote.root, remote.file_systems, daemon.name, stop));
-  if (HEDDLE_TRY(remote_entry(*files, remote.root.path))) {
-    return {};
-  }
-  HEDDLE_TRY(files->make_folders(Path(remote.root.path).parent_path(), 0755));
-  HEDDLE_TRY(files->make_folders(remote.root.path, kRemoteRootMode));
+Result<> make_missing_root(hdfs::FileSystem& files, const AggregationSettings& settings) {
+  const hdfs::Url& root = settings.remote.root;
+  HEDDLE_TRY(files.make_folders(Path(root.path).parent_path(), 0755));
+  HEDDLE_TRY(files.make_folders(root.path, kRemoteRootMode));
   std::string group = settings.root_group;
-  if (const auto own = access::group_names(daemon); group.empty() && !own.empty()) {
+  if (const auto own = access::group_names(access::current_account());
+      group.empty() && !own.empty()) {
     group = own.front();
   }
-  if (const auto given = files->set_owner(remote.root.path, "", group); !given) {
-    log::warn("A history server may be unable to read {}: {}", to_string(remote.root),
+  if (const auto given = files.set_owner(root.path, "", group); !given) {
+    log::warn("A history server may be unable to read {}: {}", to_string(root),
               given.error().message);
+  }
+  return {};
+}
+
+// The name that the file system has for the owner of what we write.
+std::string writer_name(const hdfs::Url& root, const Tenant& tenant) {
+  if (root.scheme != "file") {
+    return tenant.user;
+  }
+  const std::optional<access::Account> account = access::find_account(tenant.identity.uid);
+  return account ? account->name : std::to_string(tenant.identity.uid);
+}
+
+}  // namespace
+
+Result<> make_remote_root(const AggregationSettings& settings, const std::stop_token& stop) {
+  const RemoteLogs& remote = settings.remote;
+  const auto files =
+      HEDDLE_TRY(hdfs::FileSystem::of(remote.root, remote.file_systems, settings.root_owner, stop));
+  if (!HEDDLE_TRY(remote_entry(*files, remote.root.path))) {
+    HEDDLE_TRY(make_missing_root(*files, settings));
+  }
+  // The default is in /tmp, where any account may have made it first.
+  if (remote.root.scheme == "file") {
+    HEDDLE_TRY(Folder::establish(remote.root.path));
   }
   return {};
 }
@@ -73,20 +91,26 @@ Result<ArchiveWriter*> RemoteFile::archive() {
   return &*archive_;
 }
 
-// Anyone may make an entry of the root in the user's name. Only the user can set a folder's mode,
-// so no log goes into a folder that another has opened to the user.
+// Anyone may make an entry of the root in the user's name, and could then read what is put there.
 Result<> RemoteFile::make_folder() {
   const hdfs::Url& root = settings_.remote.root;
+  const std::string writer = writer_name(root, record_.tenant);
+  const std::string keeper = HEDDLE_TRY(files_->status(root.path)).owner;
   std::string path = root.path;
   for (const Path& part : Path(folder_).lexically_relative(root.path)) {
     path = hdfs::join(path, part.native());
     if (std::error_code ignored; root.scheme == "file" && is_symlink(Path(path), ignored)) {
       return fail("{} is a link", path);
     }
-    const std::optional<hdfs::Status> entry = HEDDLE_TRY(remote_entry(*files_, path));
+    std::optional<hdfs::Status> entry = HEDDLE_TRY(remote_entry(*files_, path));
     if (!entry) {
       HEDDLE_TRY(files_->make_folders(path, kRemoteFolderMode));
-    } else if (entry->mode != kRemoteFolderMode) {
+      entry = HEDDLE_TRY(files_->status(path));  // another may have been quicker
+    }
+    if (entry->owner != writer && entry->owner != keeper) {
+      return fail("{} belongs to {}, and not to {}", path, entry->owner, writer);
+    }
+    if (entry->mode != kRemoteFolderMode) {
       HEDDLE_TRY(files_->set_mode(path, kRemoteFolderMode));
     }
   }

@@ -1,4 +1,4 @@
-#include "node/logs/pattern.h"
+#include "node/system/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -38,11 +38,17 @@ Result<Pattern> Pattern::compile(std::string_view text) {
   return Pattern(std::make_shared<const Code>(std::move(made)));
 }
 
-std::optional<bool> Pattern::is_in(std::string_view text) const {
+std::optional<bool> Pattern::is_in(std::string_view text) const { return search(text, 0); }
+
+std::optional<bool> Pattern::matches(std::string_view text) const {
+  return search(text, PCRE2_ANCHORED | PCRE2_ENDANCHORED);
+}
+
+std::optional<bool> Pattern::search(std::string_view text, std::uint32_t options) const {
   const PcreOwned<pcre2_match_data> match(pcre2_match_data_create(1, nullptr),
                                           pcre2_match_data_free);
   const int outcome = pcre2_match(code_->code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
-                                  text.size(), 0, 0, match.get(), code_->limits.get());
+                                  text.size(), 0, options, match.get(), code_->limits.get());
   return outcome >= PCRE2_ERROR_NOMATCH ? std::optional(outcome >= 0) : std::nullopt;
 }
 
