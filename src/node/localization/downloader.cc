@@ -71,6 +71,7 @@ Result<std::int64_t, DownloadFailure> verdict_of(Download& download) {
 }
 
 // Every user will run what is public, so the one who fetched it must not be able to change it.
+// From the top down, since the user could not remove what is ours from a half-done draft.
 Result<> take_back(const Folder& folder) {
   for (const std::string& name : HEDDLE_TRY(folder.list())) {
     if (fchownat(folder.fd(), name.c_str(), geteuid(), getegid(), AT_SYMLINK_NOFOLLOW) != 0) {
@@ -84,11 +85,10 @@ Result<> take_back(const Folder& folder) {
 }
 
 Result<> make_public(const Folder& draft) {
-  HEDDLE_TRY(take_back(draft));
   if (fchown(draft.fd(), geteuid(), getegid()) != 0 || fchmod(draft.fd(), 0755) != 0) {
     return fail_errno("cannot take over " + draft.path().string());
   }
-  return {};
+  return take_back(draft);
 }
 
 }  // namespace
@@ -139,6 +139,8 @@ Result<Download> Downloader::spawn(const Copy& copy, const Folder& workshop) con
   if (!report) {
     return fail_errno("cannot make a file in memory");
   }
+  // Numbers start anew with each run of the node, and whatever is in a draft gets used.
+  HEDDLE_TRY(workshop.remove(draft_name(copy)));
   const Folder draft = HEDDLE_TRY(workshop.make_for(draft_name(copy), copy.tenant.identity));
   Child child = HEDDLE_TRY(Child::start(command, draft, report, report));
   return Download{std::move(child), std::move(report)};

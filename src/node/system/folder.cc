@@ -193,6 +193,8 @@ Result<> Folder::remove_within(const std::string& name, const Folder* top, int d
 
 Result<> Folder::empty(const std::string& name, const Folder* top, int depth) const {
   const struct stat entry = HEDDLE_TRY(status(name));
+  // Its owner may have no right to pass through this folder.
+  Result<Folder> entered = enter(name);
   const ActingAs owner({.uid = entry.st_uid, .gid = entry.st_gid});
   if ((entry.st_mode & S_IRWXU) != S_IRWXU) {
     fchmodat(fd(), name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
@@ -200,7 +202,7 @@ Result<> Folder::empty(const std::string& name, const Folder* top, int depth) co
   if (depth > kDeepestRemoval) {
     return move(name, *top, fmt::format(".lifted-{}", entry.st_ino));
   }
-  const Folder folder = HEDDLE_TRY(enter(name));
+  const Folder folder = HEDDLE_TRY(entered ? std::move(entered) : enter(name));
   // Folders are lifted no higher than their owner may write.
   if (struct stat parent{}; fstat(fd(), &parent) != 0 || parent.st_uid != entry.st_uid || !top) {
     top = &folder;

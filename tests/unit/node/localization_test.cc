@@ -266,6 +266,24 @@ TEST_F(DownloadTest, ReadsAsTheUserWhoDoesNotOwnWhatIsPublic) {
   }
 }
 
+TEST_F(DownloadTest, AFailedPublicDownloadLeavesNoDraft) {
+  SKIP_UNLESS_ROOT();
+  tenant.identity = kStranger;
+  Resource tar = pack("a.tar", {{"in/side", "text"}, {"../escaped", "text"}});
+  tar.visibility = Visibility::kPublic;
+  EXPECT_THAT(error_of(fetch(tar)), HasSubstr("leaves its folder"));
+  EXPECT_THAT(drafts(), IsEmpty());
+}
+
+TEST_F(DownloadTest, TakesNothingOverFromAnOldDraft) {
+  put("local/nmPrivate/download_1/a.zip/old", "text");
+  Resource zip = pack("a.zip", {{"new", "text"}});
+  zip.visibility = Visibility::kPublic;
+  const Path path = must(fetch(zip)).path;
+  EXPECT_EQ(text_of(path / "new"), "text");
+  EXPECT_FALSE(fs::exists(path / "old"));
+}
+
 class CacheTest : public DownloadTest {
  protected:
   using Answer = Result<std::vector<Link>>;
