@@ -101,8 +101,9 @@ Result<std::int64_t> visible_length(const wire::LocatedBlock& block, const Sessi
           "; " + printable(answer.error().message.substr(0, answer.error().message.find('\n')));
     }
   }
-  if (causes.empty()) {
-    return static_cast<std::int64_t>(block.b().num_bytes());
+  // Any other length that the name node has is only that of some earlier moment.
+  if (causes.empty() && block.b().num_bytes() == 0) {
+    return 0;
   }
   return fail("it is still being written, and no data node tells its length{}", causes);
 }

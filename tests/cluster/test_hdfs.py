@@ -2,6 +2,7 @@
 
 import getpass
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -190,6 +191,33 @@ def test_a_file_that_is_being_written_is_read_as_far_as_it_has_come(hdfs, files)
     wait_for("some of it", lambda: replicas(hdfs, 0, "rbw", data[:16]))
     assert data.startswith(wait_for("a part", lambda: files.do("get", "/tmp/growing")))
     finish(writer)
+
+
+def test_a_last_block_that_was_never_written_counts_as_empty(hdfs, files):
+    def allocations():
+        return len(re.findall("allocate blk_.* for /tmp/unwritten", hdfs.name_nodes[""].log()))
+
+    data, block = noise(MEGABYTE, 8), 131072
+    writer = files.start("put", "/tmp/unwritten", "644", **{"dfs.blocksize": block})
+    feed(writer, data[: block + 1])
+    wait_for("the first block", lambda: replicas(hdfs, 0, "finalized", data[:16]))
+    # The data node logs this after its last acknowledgement.
+    name = replicas(hdfs, 0, "finalized", data[:16])[0].name
+    wait_for("its end", lambda: re.search(f"{name}_.* terminating", hdfs.data_nodes[0].log()))
+    hdfs.data_nodes[0].process.send_signal(signal.SIGSTOP)
+    try:
+        feed(writer, data[block + 1 : block + 70_000])
+        wait_for("the second block", lambda: allocations() == 2)
+        writer.kill()
+        impatient = {"dfs.client.socket-timeout": 100}
+        assert "no data node tells its length" in files.refusal(
+            "get", "/tmp/unwritten", **impatient
+        )
+    finally:
+        hdfs.data_nodes[0].kill()
+        hdfs.start_data_node(0)
+        hdfs.wait_until_whole()
+    assert files.do("get", "/tmp/unwritten") == data[:block]
 
 
 def test_protected_transfers_are_not_made_in_the_clear(files):
