@@ -1,14 +1,17 @@
 """Resources from HDFS, over HTTP, and through the site's `hadoop fs`."""
 
 import io
+import itertools
+import re
 import ssl
 import subprocess
 import tarfile
 import threading
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, TCPServer
 
 import pytest
 
@@ -92,6 +95,56 @@ def test_what_hdfs_must_not_give_fails_its_container(cluster, hdfs, place):
     no_hadoop = failure(master, resource("viewfs://all/a", visibility="PUBLIC"))
     assert "but not to viewfs:" in no_hadoop
     assert "this node has no `hadoop`" in no_hadoop
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def delimited(message):
+    return varint(len(message)) + message
+
+
+def encoded(fields):
+    """A protobuf message of numbers and bytes, by field number."""
+    return b"".join(
+        varint(number << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(number << 3 | 2) + delimited(value)
+        for number, value in fields.items()
+    )
+
+
+class EndlessFolder(StreamRequestHandler):
+    """A name node at which every path is a folder, with one more page of long names."""
+
+    def handle(self):
+        def folder(name):
+            return encoded(
+                {1: 1, 2: name, 3: 0, 4: encoded({1: 0o755}), 5: b"", 6: b"", 7: 5, 8: 5}
+            )
+
+        page = encoded({1: encoded({1: folder(b"n" * (4 << 20)), 2: 1})})
+        self.rfile.read(len(b"hrpc123"))
+        with suppress(ConnectionError):
+            # The first frame introduces the client, and gets no answer.
+            for call in itertools.count(-1):
+                request = self.rfile.read(int.from_bytes(self.rfile.read(4)))
+                if not request:
+                    return
+                body = page if b"getListing" in request else encoded({1: folder(b"")})
+                if call >= 0:
+                    answer = delimited(encoded({1: call, 2: 0})) + delimited(body)
+                    self.wfile.write(len(answer).to_bytes(4) + answer)
+
+
+def test_an_endless_listing_does_not_take_the_nodes_memory(cluster):
+    cluster.yarn["heddle.node.localizer.max-entries"] = 10
+    master = start(cluster)
+    with TCPServer(("127.0.0.1", 0), EndlessFolder) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        endless = resource(f"hdfs://127.0.0.1:{server.server_address[1]}/a", timestamp=5)
+        assert re.search("more memory|out of memory", failure(master, endless))
 
 
 class Pages(BaseHTTPRequestHandler):
@@ -222,6 +275,8 @@ def test_hadoop_fs_fetches_from_other_file_systems(cluster):
     )
     assert "changed on src filesystem" in failure(master, viewed("own", timestamp=1))
     assert "not publicly accessible" in failure(master, viewed("own", visibility="PUBLIC"))
+    (mounted / "folder/inside").chmod(0o600)
+    assert "not publicly accessible" in failure(master, viewed("folder", visibility="PUBLIC"))
     assert "No such file" in failure(master, resource("viewfs://all/data/absent"))
 
 
@@ -231,9 +286,13 @@ def install_stand_in(cluster, fetch):
     program.parent.mkdir(parents=True)
     program.write_text(
         "#!/bin/bash\necho a line of the site\\'s\n"
-        f"if [[ $2 == -get ]]; then {fetch}; else echo heddle-entry,5,1,777,regular file; fi\n"
+        f"echo $2 >>{cluster.dir}/site/calls\n"
+        f"if [[ $2 == -get ]]; then {fetch}; exit; fi\n"
+        "for _ in ${@:4}; do echo heddle-entry,5,777,regular file; done\n"
     )
     program.chmod(0o755)
+    (cluster.dir / "site/calls").touch()
+    (cluster.dir / "site/calls").chmod(0o666)
     cluster.extra_env |= {"HADOOP_HOME": str(cluster.dir / "site"), "DAEMONS_SECRET": "secret"}
 
 
@@ -248,6 +307,7 @@ def test_hadoop_fs_runs_as_the_user_and_its_copy_is_not_shared(cluster, alice, b
     local = cluster.nodes["node1"].local
     assert len(list(local.glob("usercache/*/filecache/*/a"))) == 2
     assert not list(local.glob("filecache/*/a"))
+    assert (cluster.dir / "site/calls").read_text().split() == ["-get", "-stat"] * 2
 
 
 def test_hadoop_fs_ends_with_its_container(cluster):
@@ -260,6 +320,30 @@ def test_hadoop_fs_ends_with_its_container(cluster):
     master.stop(container)
     wait_for("its end", lambda: not cluster.processes_inside(local))
     wait_for("clean-up", lambda: not list(local.glob("usercache/*/filecache/*")))
+
+
+def test_hadoop_fs_goes_on_only_while_it_advances_within_the_limits(cluster):
+    fetches = {
+        "stalled": "echo text >$4; while sleep 0.1; do echo Retrying | tee /dev/stderr; done",
+        "endless": "while sleep 0.1; do head -c 500000 /dev/zero; done >$4",
+        "large": "head -c 1100000 /dev/zero >$4",
+        "slow": "for _ in {1..8}; do sleep 0.5; printf x; done >$4",
+        "untidy": "ulimit -d >$4; sleep 600 & true",
+    }
+    cases = " ".join(f"*/{name}) {fetch};;" for name, fetch in fetches.items())
+    install_stand_in(cluster, f"case $3 in {cases} esac")
+    cluster.yarn["heddle.node.localizer.hadoop-stall-timeout"] = "3s"
+    cluster.yarn["heddle.node.localizer.max-size-mb"] = 1
+    master = start(cluster)
+    stored = {name: resource(f"store://bucket/{name}", timestamp=5) for name in fetches}
+
+    refusal = failure(master, stored.pop("stalled"))
+    assert "made no progress" in refusal
+    assert "Retrying" in refusal
+    for name in ("endless", "large"):
+        assert "max-size-mb" in failure(master, stored.pop(name))
+    assert master.run("cat slow untidy", resources=stored) == "xxxxxxxxunlimited\n"
+    wait_for("its end", lambda: not cluster.processes_inside(cluster.nodes["node1"].local))
 
 
 def test_a_packed_python_environment_runs(cluster):

@@ -61,7 +61,9 @@ localizer::Rules read_download_rules(config::Site& site,
       .file_systems = hdfs::read_settings(site),
       .authorities_file = read_authorities_file(site),
       .hadoop_folders = hadoop_folders(site.environment()),
-      .hadoop_environment = hadoop_environment(site, whitelist)};
+      .hadoop_environment = hadoop_environment(site, whitelist),
+      .hadoop_stall_timeout = site.duration(localizer::kHadoopStallKey, usual.hadoop_stall_timeout,
+                                            Duration(1), Duration(1))};
 }
 
 }  // namespace heddle::node

@@ -23,6 +23,7 @@ enum Place : std::size_t {
   kFileSystems,
   kAuthoritiesFile,
   kHadoopFolders,
+  kHadoopStallTimeout,
   kHadoopEnvironment,
 };
 
@@ -49,6 +50,7 @@ std::vector<std::string> to_arguments(const Order& order) {
   words[kFileSystems] = hdfs::pack(rules.file_systems);
   words[kAuthoritiesFile] = rules.authorities_file;
   words[kHadoopFolders] = rules.hadoop_folders;
+  words[kHadoopStallTimeout] = std::to_string(rules.hadoop_stall_timeout.count());
   words.insert(words.end(), rules.hadoop_environment.begin(), rules.hadoop_environment.end());
   return words;
 }
@@ -59,7 +61,7 @@ Result<Order> parse_order(std::span<const std::string> arguments) {
   const auto identity =
       arguments.size() >= kHadoopEnvironment ? parse_identity(arguments[kIdentity]) : std::nullopt;
   if (!identity || !number(kModified) || !number(kKind) || !number(kMostBytes) ||
-      !number(kMostEntries)) {
+      !number(kMostEntries) || !number(kHadoopStallTimeout)) {
     return fail("{} is started by Heddle's node, once for each resource", kProgramName);
   }
   hdfs::Settings file_systems = HEDDLE_TRY(hdfs::unpack_settings(arguments[kFileSystems]));
@@ -78,7 +80,8 @@ Result<Order> parse_order(std::span<const std::string> arguments) {
                 .file_systems = std::move(file_systems),
                 .authorities_file = arguments[kAuthoritiesFile],
                 .hadoop_folders = arguments[kHadoopFolders],
-                .hadoop_environment = {arguments.begin() + kHadoopEnvironment, arguments.end()}}};
+                .hadoop_environment = {arguments.begin() + kHadoopEnvironment, arguments.end()},
+                .hadoop_stall_timeout = Duration(*number(kHadoopStallTimeout))}};
 }
 
 }  // namespace heddle::node::localizer

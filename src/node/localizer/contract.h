@@ -30,6 +30,7 @@ inline constexpr int kExitCannotShare = 3;
 inline constexpr const char* kMostSizeKey = "heddle.node.localizer.max-size-mb";
 inline constexpr const char* kMostEntriesKey = "heddle.node.localizer.max-entries";
 inline constexpr const char* kOutsideLinksKey = "heddle.node.localizer.allow-outside-links";
+inline constexpr const char* kHadoopStallKey = "heddle.node.localizer.hadoop-stall-timeout";
 
 // What the site says of all downloads.
 struct Rules {
@@ -40,6 +41,7 @@ struct Rules {
   std::string authorities_file;                 // for https:, in place of the system's
   std::string hadoop_folders;                   // where `hadoop` may be, in the form of $PATH
   std::vector<std::string> hadoop_environment;  // NAME=VALUE
+  Duration hadoop_stall_timeout = std::chrono::minutes(10);
 
   bool operator==(const Rules&) const = default;
 };

@@ -1,4 +1,7 @@
+#include <sys/stat.h>
+
 #include <charconv>
+#include <span>
 
 #include "base/text.h"
 #include "node/localizer/copying.h"
@@ -10,19 +13,16 @@ namespace {
 
 // A site's scripts and loggers may print lines of their own.
 constexpr std::string_view kEntryMark = "heddle-entry,";
-constexpr std::string_view kEntryFormat = "%Y,%b,%a,%F";
+constexpr std::string_view kEntryFormat = "%Y,%a,%F";
 
 // `-get` takes its target as a URI, so that is a name with nothing to escape.
 constexpr const char* kLandingName = "fetched";
 
 struct Entry {
   Timestamp modified;
-  std::int64_t size = 0;
   mode_t mode = 0;
   bool is_folder = false;
 };
-
-using EntryTaker = std::function<Result<>(const Entry&)>;
 
 // The shell takes each path as a glob.
 std::string literal(hdfs::Url url, std::string_view path) {
@@ -38,59 +38,84 @@ std::string literal(hdfs::Url url, std::string_view path) {
 
 Result<Entry> parse_entry(std::string_view line) {
   std::vector<std::string> fields = split_list(line);
-  fields.resize(4);
+  fields.resize(3);
   const auto modified = parse_number<std::int64_t>(fields[0]);
-  const auto size = parse_number<std::int64_t>(fields[1]);
-  const std::string_view octal = fields[2];
+  const std::string_view octal = fields[1];
   mode_t mode = 0;
-  if (!modified || !size ||
-      std::from_chars(octal.begin(), octal.end(), mode, 8).ec != std::errc()) {
+  if (!modified || std::from_chars(octal.begin(), octal.end(), mode, 8).ec != std::errc()) {
     return fail("`hadoop fs -stat` prints \"{}\" for {}", printable(line), kEntryFormat);
   }
-  return Entry{from_epoch_ms(*modified), *size, mode, fields[3] == "directory"};
+  return Entry{from_epoch_ms(*modified), mode, fields[2] == "directory"};
 }
 
-// Gives the first entry. With `is_recursive`, all that is within a folder follows it.
-Result<Entry> survey(const HadoopShell& shell, const std::vector<std::string>& urls,
-                     bool is_recursive, const EntryTaker& take) {
+// An entry for each URL, in their order. With `is_recursive`, also all that is within them.
+Result<std::vector<Entry>> survey(const HadoopShell& shell, const std::vector<std::string>& urls,
+                                  bool is_recursive) {
   std::vector<std::string> arguments{"-stat"};
   if (is_recursive) {
     arguments.emplace_back("-R");
   }
   arguments.push_back(fmt::format("{}{}", kEntryMark, kEntryFormat));
   arguments.insert(arguments.end(), urls.begin(), urls.end());
-  std::optional<Entry> first;
-  HEDDLE_TRY(shell.run(arguments, [&](std::string_view line) -> Result<> {
-    if (!line.starts_with(kEntryMark)) {
-      return {};
+  std::vector<Entry> entries;
+  const auto take_line = [&](std::string_view line) -> Result<> {
+    if (line.starts_with(kEntryMark)) {
+      entries.push_back(HEDDLE_TRY(parse_entry(line.substr(kEntryMark.size()))));
     }
-    const Entry entry = HEDDLE_TRY(parse_entry(line.substr(kEntryMark.size())));
-    first = first.value_or(entry);
-    return take(entry);
-  }));
-  if (!first) {
-    return fail("`hadoop fs -stat` prints nothing of it");
+    return {};
+  };
+  HEDDLE_TRY(shell.run(arguments, {take_line, [&] { return std::ssize(entries); }}));
+  if (entries.size() < urls.size()) {
+    return fail("`hadoop fs -stat` prints {} of {} entries", entries.size(), urls.size());
   }
-  return *first;
+  return entries;
 }
 
-Result<> check_ancestors(const HadoopShell& shell, const hdfs::Url& source) {
-  std::vector<std::string> folders;
-  for (Path path = source.path; path.has_relative_path();) {
-    path = path.parent_path();
-    folders.push_back(literal(source, path.native()));
+// What has landed in the working directory. While a copy runs, it may miss what is being renamed.
+Result<Budget> measure_landing(const Rules& rules) {
+  Budget budget(rules);
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(".", error), end; !error && at != end;
+       at.increment(error)) {
+    HEDDLE_TRY(budget.spend_entries(1));
+    if (struct stat entry{}; lstat(at->path().c_str(), &entry) == 0 && S_ISREG(entry.st_mode)) {
+      HEDDLE_TRY(budget.spend_bytes(entry.st_size));
+    }
   }
-  HEDDLE_TRY(survey(shell, folders, false, [&](const Entry& folder) {
-    return check_anyone_may_pass(source.path, folder.mode);
-  }));
-  return {};
+  return budget;
 }
 
-Result<> admit(const Entry& entry, const Order& order, Budget& budget) {
-  HEDDLE_TRY(budget.spend_entries(1));
-  HEDDLE_TRY(budget.spend_bytes(entry.is_folder ? 0 : entry.size));
-  if (order.is_public) {
-    return check_anyone_may_read(order.source.path, entry.mode, entry.is_folder);
+Result<Budget> land(const HadoopShell& shell, const Order& order) {
+  const auto progress = [&]() -> Result<std::int64_t> {
+    return HEDDLE_TRY(measure_landing(order.rules)).disk_bytes();
+  };
+  HEDDLE_TRY(shell.run({"-get", literal(order.source, order.source.path), kLandingName},
+                       {[](std::string_view /*line*/) { return Result<>(); }, progress}));
+  return measure_landing(order.rules);
+}
+
+// Each command starts a JVM, so one asks of the source and of the folders above it together.
+Result<> check_source(const HadoopShell& shell, const Order& order) {
+  const std::string& path = order.source.path;
+  std::vector<std::string> urls{literal(order.source, path)};
+  for (Path folder = path; order.is_public && folder.has_relative_path();) {
+    folder = folder.parent_path();
+    urls.push_back(literal(order.source, folder.native()));
+  }
+  std::vector<Entry> entries = HEDDLE_TRY(survey(shell, urls, false));
+  HEDDLE_TRY(check_unchanged(entries.front().modified, order));
+  if (!order.is_public) {
+    return {};
+  }
+  for (const Entry& folder : std::span(entries).subspan(1)) {
+    HEDDLE_TRY(check_anyone_may_pass(path, folder.mode));
+  }
+  entries.resize(1);
+  if (entries.front().is_folder) {
+    entries = HEDDLE_TRY(survey(shell, {urls.front()}, true));
+  }
+  for (const Entry& entry : entries) {
+    HEDDLE_TRY(check_anyone_may_read(path, entry.mode, entry.is_folder));
   }
   return {};
 }
@@ -105,16 +130,9 @@ Result<> fetch_with_hadoop(const Order& order, const Error& need, Budget& budget
         "can run in $HADOOP_HOME/bin, $HADOOP_COMMON_HOME/bin or $PATH",
         need.message);
   }
-  const std::string url = literal(order.source, order.source.path);
-  const Entry before = HEDDLE_TRY(
-      survey(*shell, {url}, true, [&](const Entry& entry) { return admit(entry, order, budget); }));
-  HEDDLE_TRY(check_unchanged(before.modified, order));
-  if (order.is_public) {
-    HEDDLE_TRY(check_ancestors(*shell, order.source));
-  }
-  const auto ignore = [](const auto& /*output*/) { return Result<>(); };
-  HEDDLE_TRY(shell->run({"-get", url, kLandingName}, ignore));
-  HEDDLE_TRY(check_unchanged(HEDDLE_TRY(survey(*shell, {url}, false, ignore)).modified, order));
+  budget = HEDDLE_TRY(land(*shell, order));
+  // Afterwards, so that it also catches a change during the copy.
+  HEDDLE_TRY(check_source(*shell, order));
   std::filesystem::rename(kLandingName, name_of(order.source));
   return {};
 }

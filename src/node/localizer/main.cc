@@ -6,7 +6,9 @@
 #include <clocale>
 #include <csignal>
 #include <cstdio>
+#include <new>
 
+#include "node/localizer/memory_limit.h"
 #include "node/localizer/sources.h"
 #include "node/localizer/unpack.h"
 
@@ -51,7 +53,6 @@ FileResult<> fetch_remote(const Order& order, Budget& budget) {
     return fetched;
   }
   fs::remove_all(name_of(order.source));
-  budget = Budget(order.rules);
   return fetch_with_hadoop(order, fetched.error(), budget);
 }
 
@@ -69,6 +70,7 @@ Result<> unpack_in_place(const Order& order, Budget& budget) {
 
 FileResult<std::int64_t> localize(const std::vector<std::string>& arguments) try {
   const Order order = HEDDLE_TRY(parse_order(arguments));
+  HEDDLE_TRY(limit_memory(order.rules));
   HEDDLE_TRY(confine(order.identity));
   Budget budget(order.rules);
   if (order.source.scheme == "file") {
@@ -99,6 +101,7 @@ int main(int count, char** arguments) try {
   using namespace heddle::node::localizer;
   // For the names of entries.
   std::setlocale(LC_CTYPE, "C.UTF-8");
+  std::set_new_handler([] { report_and_exit("it takes more memory than a download may have", 1); });
   const auto bytes = localize({arguments + 1, arguments + count});
   if (!bytes) {
     const bool needs_hadoop = bytes.error().kind == Failure::Kind::kUnsupported;

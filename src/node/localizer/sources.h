@@ -16,7 +16,7 @@ hdfs::FileResult<> fetch_from_hdfs(const Order& order, Budget& budget);
 
 Result<> fetch_over_http(const Order& order, Budget& budget);
 
-// `need` says why we cannot do it ourselves.
+// `need` says why we cannot do it ourselves. What was spent of the budget before does not count.
 Result<> fetch_with_hadoop(const Order& order, const Error& need, Budget& budget);
 
 }  // namespace heddle::node::localizer

@@ -145,7 +145,8 @@ TEST(LocalizerOrder, SurvivesItsCommandLine) {
                 .file_systems = {.name_services = {{"pond", {{"one", 1}, {"::1", 2}}}}},
                 .authorities_file = "/ca",
                 .hadoop_folders = "/a:/b",
-                .hadoop_environment = {"A=1", "B="}}};
+                .hadoop_environment = {"A=1", "B="},
+                .hadoop_stall_timeout = Duration(3)}};
   EXPECT_EQ(must(localizer::parse_order(to_arguments(order))), order);
   EXPECT_FALSE(localizer::parse_order({}));
 }
