@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -52,6 +53,19 @@ FileResult<> sync_folder_of(const fs::path& entry) {
     return local_failure("write", entry.parent_path());
   }
   return {};
+}
+
+// The kernel drops the set-group-id bit unless the caller is in the group. So a thread of root's
+// that acts as a user joins it for this call, on the very entry that was examined.
+bool change_mode(const UniqueFd& entry, mode_t mode, gid_t group) {
+  const std::string path = fmt::format("/proc/self/fd/{}", entry.get());
+  if ((mode & S_ISGID) == 0) {
+    return chmod(path.c_str(), mode) == 0;
+  }
+  const gid_t own = setfsgid(group);
+  const bool is_changed = chmod(path.c_str(), mode) == 0;
+  setfsgid(own);
+  return is_changed;
 }
 
 class LocalReader : public Reader {
@@ -140,7 +154,9 @@ class LocalFileSystem : public FileSystem {
     std::error_code error;
     for (fs::directory_iterator at(path, error), end; !error && at != end; at.increment(error)) {
       FileResult<Status> entry = status(at->path());
-      if (!entry && entry.error().kind != Failure::Kind::kNotFound) {
+      // In a folder that all may write to, anyone can leave a link that cannot be followed.
+      if (std::error_code ignored;
+          !entry && entry.error().kind != Failure::Kind::kNotFound && !at->is_symlink(ignored)) {
         return std::unexpected(std::move(entry).error());
       }
       if (entry && !is_checksum_file(entry->name)) {
@@ -172,12 +188,13 @@ class LocalFileSystem : public FileSystem {
 
   // A folder keeps its set-group-id bit, by which it hands its group down as all do on HDFS.
   FileResult<> set_mode(const std::string& path, mode_t mode) override {
+    const UniqueFd place(::open(path.c_str(), O_PATH | O_CLOEXEC));
     struct stat entry{};
-    if (stat(path.c_str(), &entry) != 0) {
+    if (!place || fstat(place.get(), &entry) != 0) {
       return local_failure("find", path);
     }
     const mode_t wanted = mode | (S_ISDIR(entry.st_mode) ? entry.st_mode & S_ISGID : 0);
-    if (wanted != (entry.st_mode & ALLPERMS) && chmod(path.c_str(), wanted) != 0) {
+    if (wanted != (entry.st_mode & ALLPERMS) && !change_mode(place, wanted, entry.st_gid)) {
       return local_failure("set the mode of", path);
     }
     return {};

@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <fstream>
@@ -103,6 +105,35 @@ TEST_F(LocalFilesTest, WritesRenamesAndReadsWithExactModes) {
   ASSERT_TRUE(files->remove(root + "/a"));
   EXPECT_TRUE(files->remove(root + "/a"));
   EXPECT_EQ(files->status(root + "/a").error().kind, Failure::Kind::kNotFound);
+}
+
+TEST_F(LocalFilesTest, AFolderHandsDownItsGroupThroughAUserWhoIsNotInIt) {
+  if (geteuid() != 0) {
+    GTEST_SKIP() << "needs root";
+  }
+  constexpr id_t kUser = 4241;
+  constexpr id_t kReaders = 4242;
+  ASSERT_EQ(chown(root.c_str(), 0, kReaders), 0);
+  ASSERT_EQ(chmod(root.c_str(), 03777), 0);
+  umask(0022);
+  setfsuid(kUser);
+  EXPECT_TRUE(files->make_folders(root + "/a/b", 0770));
+  put(root + "/a/b/file", "text");
+  setfsuid(0);
+  EXPECT_EQ(setfsgid(getegid()), getegid());
+  struct stat file{};
+  ASSERT_EQ(stat((root + "/a/b/file").c_str(), &file), 0);
+  EXPECT_EQ(file.st_uid, kUser);
+  EXPECT_EQ(file.st_gid, kReaders);
+  EXPECT_EQ(files->status(root + "/a/b").value().mode, 0770);
+}
+
+TEST_F(LocalFilesTest, ALinkThatLeadsNowhereSpoilsNoListing) {
+  put(root + "/file", "text");
+  std::filesystem::create_symlink("loop", root + "/loop");
+  std::filesystem::create_symlink("file/below", root + "/through");
+  EXPECT_THAT(files->list(root).value_or(std::vector<Status>()),
+              ElementsAre(Field(&Status::name, "file")));
 }
 
 TEST_F(LocalFilesTest, CreatesNothingThroughALink) {
