@@ -51,11 +51,12 @@ class LogFollower {
   }
 
   // Whether the application is still at work on any of the nodes.
-  Result<bool> look(std::vector<NodeClient> more) {
-    for (NodeClient& node : more) {
-      known_.try_emplace(NodeId(node.id()), std::move(node));
+  Result<bool> look(const std::vector<NodeClient>& more) {
+    for (const NodeClient& node : more) {
+      known_.try_emplace(node.id(), node);
     }
     std::vector<NodeClient> nodes;
+    nodes.reserve(known_.size());
     for (const auto& [id, node] : known_) {
       nodes.push_back(node);
     }

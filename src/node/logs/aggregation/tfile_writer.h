@@ -10,7 +10,7 @@
 #include "hdfs/file_system.h"
 #include "node/logs/aggregation/tfile_format.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): it is zlib's
 
 namespace heddle::node::tfile {
 
