@@ -1,25 +1,18 @@
 #include "config/environment.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 
 #include "base/log.h"
-#include "base/null_terminated.h"
 #include "base/result.h"
 #include "base/text.h"
-#include "base/unique_fd.h"
+#include "config/site_program.h"
 
 namespace heddle::config {
 namespace {
 
-constexpr const char* kScriptSeconds = "30";
-constexpr std::size_t kMaxScriptOutput = std::size_t{4} << 20;
-constexpr std::size_t kMaxScriptComplaint = 2000;
+constexpr ProgramLimits kScriptLimits{std::chrono::seconds(30), std::size_t{4} << 20};
 
 // Runs the scripts that are its arguments, and then prints the environment. bin/yarn exports the
 // folders whether or not the scripts do. A script saved on Windows is run from a clean copy.
@@ -44,61 +37,12 @@ void add_variable(Environment& environment, std::string_view assignment) {
   }
 }
 
-std::string written_to(const UniqueFd& file) {
-  const off_t size = std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0);
-  std::string text(std::min<std::size_t>(size, kMaxScriptOutput), '\0');
-  text.resize(std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), 0), 0));
-  return text;
-}
-
-struct ScriptOutput {
-  std::string variables;
-  std::string complaints;
-};
-
-// The output goes to files and not to pipes, which a script's background job could hold open.
-Result<ScriptOutput> source_scripts(const std::vector<std::string>& scripts,
-                                    const Environment& environment) {
-  std::vector<std::string> command{"timeout",      "--signal=KILL", kScriptSeconds,
-                                   "/bin/bash",    "--norc",        "-c",
-                                   kSourceScripts, "bash"};
-  command.insert(command.end(), scripts.begin(), scripts.end());
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : environment) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
-  const UniqueFd out(::memfd_create("out", MFD_CLOEXEC));
-  const UniqueFd err(::memfd_create("err", MFD_CLOEXEC));
-  if (!out || !err) {
-    return fail_errno("cannot run bash");
-  }
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  pid_t pid = 0;
-  const int error =
-      ::posix_spawnp(&pid, "timeout", &actions, nullptr, null_terminated(command).data(),
-                     null_terminated(variables).data());
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    return fail_errno("cannot run bash", error);
-  }
-  int status = 0;
-  while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFSIGNALED(status)) {
-    return fail("it was killed, or did not end within {} s", kScriptSeconds);
-  }
-  return ScriptOutput{written_to(out), keep_tail(trim(written_to(err)), kMaxScriptComplaint)};
-}
-
 Result<Environment> after_scripts(const std::vector<std::string>& scripts,
                                   const Environment& before) {
-  const ScriptOutput output = HEDDLE_TRY(source_scripts(scripts, before));
-  if (output.variables.empty()) {
+  std::vector<std::string> command{"/bin/bash", "--norc", "-c", kSourceScripts, "bash"};
+  command.insert(command.end(), scripts.begin(), scripts.end());
+  const ProgramOutput output = HEDDLE_TRY(run_site_program(command, before, kScriptLimits));
+  if (output.output.empty()) {
     return fail("bash did not get to its end: {}",
                 output.complaints.empty() ? "it calls exit" : output.complaints);
   }
@@ -106,7 +50,7 @@ Result<Environment> after_scripts(const std::vector<std::string>& scripts,
     log::warn("{}", output.complaints);
   }
   Environment after;
-  for (std::string_view rest = output.variables; rest.contains('\0');) {
+  for (std::string_view rest = output.output; rest.contains('\0');) {
     add_variable(after, rest.substr(0, rest.find('\0')));
     rest.remove_prefix(rest.find('\0') + 1);
   }

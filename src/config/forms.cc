@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "config/text_file.h"
 #include "config/values.h"
 
 namespace heddle::config {
@@ -17,7 +18,6 @@ using Form = Quota::Form;
 
 constexpr Ratio kHeaviestWeight = Ratio::whole(10'000);
 constexpr Quota kAllOfParent{.ratio = Ratio::whole()};
-constexpr const char* kNoBreakSpace = "\u00a0";  // comes along when a value is pasted from a page
 constexpr std::string_view kNumberCharacters = "0123456789.";
 
 constexpr std::string_view kCapacityExamples =

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <map>
 #include <set>
 
 #include "base/text.h"
 #include "config/queue_keys.h"
+#include "config/text_file.h"
 #include "config/xml_events.h"
 
 namespace heddle::config {
@@ -161,22 +161,6 @@ std::vector<MappingRule> parse_json_rules(Site& site, const std::string& text,
   return rules;
 }
 
-Result<std::string> read_rules_file(const std::filesystem::path& file) {
-  std::error_code error;
-  const std::size_t size = std::filesystem::file_size(file, error);
-  if (error) {
-    return fail_errno(fmt::format("cannot read {}", file.string()), error.value());
-  }
-  if (size > kMaxRulesFileBytes) {
-    return fail("{} is larger than {} MB", file.string(), kMaxRulesFileBytes >> 20);
-  }
-  std::string text(size, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(text.data(), std::ssize(text))) {
-    return fail_errno(fmt::format("cannot read {}", file.string()));
-  }
-  return text;
-}
-
 template <class T, std::size_t kCount>
 std::string_view text_of(T meaning, const std::array<Word<T>, kCount>& words) {
   return std::ranges::find(words, meaning, &Word<T>::meaning)->text;
@@ -196,7 +180,7 @@ std::vector<MappingRule> read_json_rules(Site& site) {
     return {};
   }
   const auto file = local_file(*name, site.folder().value_or(""));
-  const auto text = file ? read_rules_file(*file) : std::unexpected(file.error());
+  const auto text = file ? read_text_file(*file) : std::unexpected(file.error());
   if (!text) {
     site.reject(file_key, text.error().message);
     return {};

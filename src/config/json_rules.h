@@ -9,8 +9,6 @@
 
 namespace heddle::config {
 
-inline constexpr std::size_t kMaxRulesFileBytes = std::size_t{16} << 20;
-
 // From mapping-rule-json, or else from the file that mapping-rule-json-file names.
 std::vector<MappingRule> read_json_rules(Site& site);
 
