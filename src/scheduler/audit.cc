@@ -80,7 +80,8 @@ class Audit {
              "a reservation on {}", node.spec.host);
     }
     expect(free == node.free && reserved == node.reserved, "the room of {}", node.spec.host);
-    expect(shapes_.fitting(free - reserved) == node.fits, "what fits on {}", node.spec.host);
+    expect((node.is_closed ? ShapeSet() : shapes_.fitting(free - reserved)) == node.fits,
+           "what fits on {}", node.spec.host);
   }
 
   void check_zone(PoolIndex pool) {

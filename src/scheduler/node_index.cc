@@ -31,6 +31,20 @@ void NodeIndex::change(NodeRef node, NodeSpec spec, PoolIndex pool, bool lends) 
   enter_zones(node, pool, lends);
 }
 
+bool NodeIndex::trim_closed() {
+  bool is_changed = false;
+  for (const NodeRef ref : touched_) {
+    if (nodes_.contains(ref) && nodes_[ref].is_closed && nodes_[ref].free != Resources()) {
+      const Node& node = nodes_[ref];
+      NodeSpec spec = node.spec;
+      spec.size -= node.free;
+      change(ref, std::move(spec), node.pool(), node.is_in(kLendingPool));
+      is_changed = true;
+    }
+  }
+  return is_changed;
+}
+
 void NodeIndex::enter_zones(NodeRef ref, PoolIndex pool, bool lends) {
   Node& node = nodes_[ref];
   const auto enter = [&](PoolIndex zone) {
@@ -109,7 +123,9 @@ void NodeIndex::touch(NodeRef node) {
 
 void NodeIndex::index(Node& node, const ShapeTable& shapes) {
   const ShapeSet fits =
-      shapes.fitting(node.reservations.empty() ? node.free : node.free - node.reserved);
+      node.is_closed
+          ? ShapeSet()
+          : shapes.fitting(node.reservations.empty() ? node.free : node.free - node.reserved);
   if (fits != node.fits) {
     node.fits = fits;
     for (const auto& [zone, position] : node.zones) {

@@ -32,6 +32,7 @@ struct Node {
   ShapeSet fits;   // in what is free and not reserved
   std::vector<ContainerRef> containers;
   bool is_touched = false;
+  bool is_closed = false;  // it takes nothing new, and its size follows what it holds
 
   // In its partition's zone, and then in the lending pool's if that partition lends.
   absl::InlinedVector<std::pair<PoolIndex, Zone::Position>, 1> zones;
@@ -59,6 +60,11 @@ class NodeIndex {
 
   // Gives the node another size or label. What it holds stays.
   void change(NodeRef node, NodeSpec spec, PoolIndex pool, bool lends);
+
+  void set_closed(NodeRef node, bool is_closed) { nodes_[node].is_closed = is_closed; }
+
+  // Before settle(). False if no closed node had to change its size.
+  bool trim_closed();
 
   // A container takes room, at the returned position of the node's list.
   std::size_t occupy(NodeRef node, ContainerRef container, const Resources& size,

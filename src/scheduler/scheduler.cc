@@ -63,6 +63,17 @@ void Scheduler::change_node(NodeRef node, const Resources& size, const std::stri
   }
 }
 
+void Scheduler::close_node(NodeRef node) {
+  clear_reservations(node);
+  nodes_.set_closed(node, true);
+  nodes_.touch(node);
+}
+
+void Scheduler::open_node(NodeRef node, const Resources& size) {
+  nodes_.set_closed(node, false);
+  change_node(node, size, std::string(nodes_.all()[node].spec.label));
+}
+
 void Scheduler::remove_node(NodeRef node, Instant now) {
   clear_reservations(node);
   for (const ContainerRef container : std::vector(nodes_.all()[node].containers)) {
@@ -138,6 +149,7 @@ bool Scheduler::step(PoolIndex pool, Instant now, Decisions& out) {
 
 // Brings every index up to date with the events and decisions so far.
 void Scheduler::settle(Instant now, Decisions& out) {
+  totals_changed_ = nodes_.trim_closed() || totals_changed_;
   if (totals_changed_ || activity_changed_) {
     adopt_totals();
   }

@@ -107,6 +107,10 @@ class Scheduler {
   // Its containers stay, and count in the partition that it is then in.
   void change_node(NodeRef node, const Resources& size, const std::string& label);
 
+  // It takes nothing new, and counts for just what it holds, until it is opened again.
+  void close_node(NodeRef node);
+  void open_node(NodeRef node, const Resources& size);
+
   // Its collected containers must have been released. The others are wanted again.
   void remove_node(NodeRef node, Instant now);
 

@@ -11,8 +11,8 @@ Wish Wishes::at(const std::string& place) const {
 }
 
 bool Wishes::would_take(NodeRef ref, const Node& node, const Blacklist& blacklist) const {
-  if (only_node) {
-    return ref == only_node;
+  if (only_node || node.is_closed) {
+    return ref == only_node && !node.is_closed;
   }
   const Wish rack = any_node ? Wish() : at(node.spec.rack);
   return !node.is_on(blacklist) &&

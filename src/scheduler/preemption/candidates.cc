@@ -25,7 +25,9 @@ Candidates::Candidates(const Scheduler& scheduler, PoolIndex pool, const Marks& 
       by_leaf_(scheduler.plan().queues.size()) {
   for (const ContainerRef ref : scheduler.containers().handles()) {
     const Container& container = scheduler.containers()[ref];
-    if (container.application && scheduler.nodes().all()[container.node].pool() == pool &&
+    const Node& node = scheduler.nodes().all()[container.node];
+    // Room on a closed node would leave the cluster with its container.
+    if (container.application && node.pool() == pool && !node.is_closed &&
         !is_changing_size(scheduler, container)) {
       list_of(ref).containers.push_back(ref);
     }

@@ -89,6 +89,7 @@ class CheckedRun {
 
   // `claims` is how many of the first reservations were made by preemption.
   void decide(bool review_is_due, std::size_t claims = 0) {
+    model_.trim_closed_nodes();
     Decisions decisions;
     while (scheduler_.decide(events_.now, events_.between(1, 8), decisions) == Progress::kMore) {
     }
@@ -287,9 +288,10 @@ class CheckedRun {
       lost_.push_back(model_.grants.at(due.container));
       events_.release(due.container);
     }
-    // A claim may count on containers that were being stopped already.
+    // A claim may count on containers that were being stopped already. The end of one on a
+    // closed node would shrink the cluster, which is news like any other.
     for (const auto& [ref, grant] : std::map(model_.grants)) {
-      if (!grant.application) {
+      if (!grant.application && !model_.closed_nodes.contains(grant.node)) {
         events_.release(ref);
       }
     }

@@ -234,6 +234,16 @@ void RandomEvents::node_event() {
     return;
   }
   const NodeRef node = any_key(model.nodes);
+  if (model.closed_nodes.erase(node) > 0) {
+    model.nodes[node].size = node_size();
+    scheduler.open_node(node, model.nodes[node].size);
+    return;
+  }
+  if (chance(25)) {
+    model.closed_nodes.insert(node);
+    scheduler.close_node(node);
+    return;
+  }
   if (chance(40)) {
     model.nodes[node].size = node_size();
     scheduler.change_node(node, model.nodes[node].size, model.nodes[node].label);

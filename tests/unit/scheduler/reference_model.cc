@@ -199,6 +199,15 @@ void ReferenceModel::lose(ContainerRef container, Instant now) {
   }
 }
 
+void ReferenceModel::trim_closed_nodes() {
+  for (const NodeRef node : closed_nodes) {
+    Resources& size = nodes.at(node).size = {};
+    for (const auto& [ref, held] : grants) {
+      size += held.node == node ? held.size : Resources();
+    }
+  }
+}
+
 void ReferenceModel::relabel(NodeRef node, const std::string& label) {
   nodes.at(node).label = label;
   for (auto& [ref, held] : grants) {

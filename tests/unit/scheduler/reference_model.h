@@ -60,6 +60,9 @@ struct ReferenceModel {
   void lose(ContainerRef container, Instant now);
   void relabel(NodeRef node, const std::string& label);
 
+  // A closed node is as large as what it holds.
+  void trim_closed_nodes();
+
   void restart_delay(Request& request, Instant now) const;
 
   [[nodiscard]] QueueIndex leaf_of(AppRef application) const {
@@ -77,6 +80,7 @@ struct ReferenceModel {
   std::shared_ptr<const QueuePlan> plan;
   std::map<std::string, bool> is_exclusive;
   std::map<NodeRef, NodeSpec> nodes;
+  std::set<NodeRef> closed_nodes;
   std::map<AppRef, App> apps;
   std::map<ContainerRef, Grant> grants;
   std::map<ReservationRef, ReservationChange> reservations;

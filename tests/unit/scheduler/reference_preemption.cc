@@ -228,6 +228,7 @@ bool ReferenceRound::may_take(ContainerRef ref, const Claim& claim) const {
   };
   const QueueIndex donor = model_.leaf_of(victim.application);
   if (victim.size == Resources() || !rules_.has(victim.node) ||
+      model_.closed_nodes.contains(victim.node) ||
       plan_.queues[donor].preemption.is_protected.value || request_of(claim.entry).grows == ref ||
       std::ranges::any_of(model_.grants, is_piece_of_it) ||
       (victim.is_master && !may_take_master(victim, claim))) {

@@ -370,8 +370,11 @@ bool ReferenceRules::would_take(const Entry& entry, NodeRef node) const {
   const App& app = model_.apps.at(entry.application);
   const Request& request = app.requests.at(entry.key);
   const auto& [host, rack, size, label] = model_.nodes.at(node);
-  if (!has(node) || request.grows) {
-    return has(node) && model_.grants.at(request.grows).node == node;
+  if (!has(node) || model_.closed_nodes.contains(node)) {
+    return false;
+  }
+  if (request.grows) {
+    return model_.grants.at(request.grows).node == node;
   }
   return !app.blacklist.contains(host) && !app.blacklist.contains(rack) &&
          (request.any_node || request.places.contains(host) ||
