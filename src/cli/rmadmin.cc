@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <limits>
 #include <memory>
 #include <optional>
 
@@ -7,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/label_arguments.h"
 #include "cli/manager_client.h"
+#include "cli/node_admin.h"
 #include "cli/terminal.h"
 
 namespace heddle::cli {
@@ -21,6 +23,12 @@ struct AdminOptions {
   std::optional<std::string> node_labels;
   bool fail_on_unknown_nodes = false;
   std::vector<std::string> users;
+  bool refresh_nodes = false;
+  std::int32_t grace_seconds = -1;
+  bool client_tracks = false;  // one of these two is set for a graceful refresh
+  bool server_tracks = false;
+  bool refresh_sizes = false;
+  std::vector<std::string> node_size;
 };
 
 template <class Request, class Response>
@@ -52,6 +60,19 @@ Result<> administer(const Invocation& invocation, const AdminOptions& options) {
   if (options.refresh_groups) {
     return tell_manager(manager, protocol::kRefreshUserToGroupsMappings, {});
   }
+  if (options.client_tracks || options.server_tracks) {
+    return decommission_gracefully(manager, options.grace_seconds, options.client_tracks);
+  }
+  if (options.refresh_nodes) {
+    return tell_manager(manager, protocol::kRefreshNodes, {});
+  }
+  if (options.refresh_sizes) {
+    return tell_manager(manager, protocol::kRefreshNodesResources, {});
+  }
+  if (!options.node_size.empty()) {
+    return tell_manager(manager, protocol::kUpdateNodeResource,
+                        HEDDLE_TRY(parse_node_size(options.node_size)));
+  }
   if (options.add_labels) {
     return tell_manager(manager, protocol::kAddToClusterNodeLabels,
                         HEDDLE_TRY(parse_labels_to_add(*options.add_labels)));
@@ -68,12 +89,43 @@ Result<> administer(const Invocation& invocation, const AdminOptions& options) {
   return print_groups(manager, options.users);
 }
 
+void declare_node_options(CLI::App& command, CLI::App& actions, AdminOptions& options) {
+  auto* refresh = actions.add_flag("--refreshNodes", options.refresh_nodes,
+                                   "Read the include and exclude files, and the racks, again");
+  actions.add_option("--updateNodeResource", options.node_size, "Give a node another size")
+      ->type_name("NODE MB VCORES [TIMEOUT_MS]")
+      ->expected(2, 4);
+  actions.add_flag("--refreshNodesResources", options.refresh_sizes,
+                   "Read dynamic-resources.xml again");
+  auto* graceful = command
+                       .add_option("-g,--graceful", options.grace_seconds,
+                                   "Let excluded nodes finish their work, for at most this long")
+                       ->type_name("[SECONDS]")
+                       ->expected(0, 1)
+                       ->default_str("-1")
+                       ->check(CLI::Range(-1, std::numeric_limits<std::int32_t>::max()))
+                       ->needs(refresh);
+  auto* client = command.add_flag("--client", options.client_tracks, "Wait until they are gone")
+                     ->needs(graceful);
+  command.add_flag("--server", options.server_tracks, "Leave the waiting to the manager")
+      ->needs(graceful)
+      ->excludes(client);
+  // Or a graceful refresh would be carried out as a harsh one.
+  command.final_callback([graceful, &options] {
+    if (graceful->count() > 0 && !options.client_tracks && !options.server_tracks) {
+      throw CLI::RequiresError("-g", "-client or -server");
+    }
+  });
+}
+
 }  // namespace
 
 Action rmadmin_command(CLI::App& command) {
   const auto options = std::make_shared<AdminOptions>();
   command.footer(
       "One dash will do, as with yarn:\n"
+      "  heddle rmadmin -refreshNodes -g 3600 -server\n"
+      "  heddle rmadmin -updateNodeResource host1:8041 memory-mb=64Gi,vcores=16\n"
       "  heddle rmadmin -addToClusterNodeLabels \"gpu,spare(exclusive=false)\"\n"
       "  heddle rmadmin -replaceLabelsOnNode \"host1=gpu host2:8041=spare host3=\"");
   auto* what = command.add_option_group("Actions")->require_option(1);
@@ -97,6 +149,7 @@ Action rmadmin_command(CLI::App& command) {
       .add_flag("--failOnUnknownNodes", options->fail_on_unknown_nodes,
                 "Change nothing if a node has never registered")
       ->needs(replace);
+  declare_node_options(command, *what, *options);
 
   return [options](const Invocation& invocation) -> Result<int> {
     if (const Result<> done = administer(invocation, *options); !done) {

@@ -212,6 +212,9 @@ void Cluster::retire(AppRef ref) {
   }
   for (const NodeRef node : nodes) {
     order(node, CleanUpApplication{application.id()});
+    if (nodes_.contains(node)) {
+      nodes_[node].applications.erase(ref);
+    }
   }
   timers_.cancel_lifetime(application.expires_at, application.id());
   if (settings_.logs_are_aggregated) {

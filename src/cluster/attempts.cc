@@ -25,12 +25,8 @@ bool may_be_the_hosts_fault(std::int32_t status) {
 }  // namespace
 
 AppRef Cluster::find_live(const AttemptId& id) const {
-  const auto found = applications_by_id_.find(id.application);
-  if (found == applications_by_id_.end()) {
-    return {};
-  }
-  const Application& application = applications_[found->second];
-  return application.seat && application.attempt().id == id ? found->second : AppRef();
+  const AppRef ref = find_live(id.application);
+  return ref && applications_[ref].attempt().id == id ? ref : AppRef();
 }
 
 void Cluster::start_attempt(AppRef ref) {
@@ -73,7 +69,7 @@ void Cluster::launch_master(AppRef ref) {
   ++application.token_round;
   Attempt& attempt = application.attempt();
   attempt.state = AttemptState::kAllocated;
-  attempt.master = {container.number, container.node};
+  attempt.master = {container.id.number, container.node};
   effects_.launches.push_back({.attempt = attempt.id,
                                .user = application.user,
                                .container = std::move(container),
@@ -164,25 +160,32 @@ std::int32_t Cluster::count_failures(const Application& application) const {
 }
 
 void Cluster::fail_attempt(AppRef ref, const std::string& cause, bool counts) {
-  end_attempt(ref, AttemptState::kFailed);
   Application& application = applications_[ref];
   Attempt& attempt = application.attempt();
   attempt.diagnostics = keep_tail(cause, settings_.diagnostics_bytes);
   attempt.counts_as_failure = counts;
+  attempt.finished = now_.timestamp;
 
   // An application that asks for one attempt may not be safe to run twice, whoever is to blame.
   const std::int32_t allowed = application.is_unmanaged ? 1 : application.submission.attempts;
-  if (allowed > 1 && count_failures(application) < allowed) {
+  const bool is_tried_again = allowed > 1 && count_failures(application) < allowed;
+  end_attempt(ref, AttemptState::kFailed,
+              is_tried_again && application.submission.keeps_containers);
+  if (is_tried_again) {
     notice(false, "{} failed, and is tried again: {}", to_string(attempt.id),
            keep_tail(cause, 1000));
     start_attempt(ref);
     return;
   }
   const std::string id = to_string(application.id());
-  conclude(ref, ApplicationState::kFailed, FinalStatus::kFailed,
-           application.is_unmanaged
-               ? fmt::format("Unmanaged application {} failed due to {}", id, cause)
-               : fmt::format("Application {} failed {} times due to {}", id, allowed, cause));
+  const std::optional<Duration>& window = application.submission.failure_window;
+  const std::string when =
+      window ? fmt::format(" in previous {} milliseconds", window->count()) : "";
+  conclude(
+      ref, ApplicationState::kFailed, FinalStatus::kFailed,
+      application.is_unmanaged
+          ? fmt::format("Unmanaged application {} failed due to {}", id, cause)
+          : fmt::format("Application {} failed {} times{} due to {}", id, allowed, when, cause));
   retire(ref);
 }
 
@@ -191,18 +194,25 @@ void Cluster::finish_application(AppRef ref) {
   retire(ref);
 }
 
-void Cluster::end_attempt(AppRef ref, AttemptState state) {
+// An heir gets the containers that have started, and word of the ends that may not have been heard.
+void Cluster::end_attempt(AppRef ref, AttemptState state, bool has_heir) {
   Application& application = applications_[ref];
   application.attempt().state = state;
   application.attempt().finished = now_.timestamp;
   scheduler_.withdraw(application.seat);
   const Session session = std::exchange(application.session, {});
-  for (const auto& [number, container] : session.containers) {
-    stop_container(container);
+  for (const auto& [key, container] : session.containers) {
+    if (has_heir && containers_[container].has_started &&
+        !scheduler_.containers()[container].is_master) {
+      application.session.containers.emplace(key, container);
+    } else {
+      stop_container(container);
+    }
   }
-  acknowledge(session.completed);
-  if (session.last_reply) {
-    acknowledge(session.last_reply->completed);
+  if (has_heir) {
+    application.session.completed = session.unacknowledged();
+  } else {
+    acknowledge(session.unacknowledged());
   }
   touch(ref);
 }

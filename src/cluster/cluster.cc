@@ -87,21 +87,23 @@ void Cluster::preempt(const scheduler::Preemptions& preemptions) {
   }
   for (const auto& [victim, for_queue] : preemptions.due) {
     // The end of its master may have stopped it already.
-    const scheduler::Container container = scheduler_.containers()[victim];
-    if (!container.application) {
-      continue;
+    if (scheduler_.containers()[victim].application) {
+      preempt(victim,
+              fmt::format("Container preempted by scheduler, to make room for {}", for_queue));
     }
-    const AppRef ref = applications_by_seat_[container.application];
-    Losses& losses = applications_[ref].preempted;
-    const Duration age = std::max(now_.timestamp - containers_[victim].created, Duration());
-    losses.size += container.size;
-    losses.resource_seconds += container.size * (age / std::chrono::seconds(1));
-    ++losses.containers;
-    losses.masters += container.is_master ? 1 : 0;
-    abort_container(ref, victim,
-                    fmt::format("Container preempted by scheduler, to make room for {}", for_queue),
-                    exit_status::kPreempted);
   }
+}
+
+void Cluster::preempt(scheduler::ContainerRef victim, std::string cause) {
+  const scheduler::Container& container = scheduler_.containers()[victim];
+  const AppRef ref = applications_by_seat_[container.application];
+  Losses& losses = applications_[ref].preempted;
+  const Duration age = std::max(now_.timestamp - containers_[victim].created, Duration());
+  losses.size += container.size;
+  losses.resource_seconds += container.size * (age / std::chrono::seconds(1));
+  ++losses.containers;
+  losses.masters += container.is_master ? 1 : 0;
+  abort_container(ref, victim, std::move(cause), exit_status::kPreempted);
 }
 
 void Cluster::touch(AppRef application) {
@@ -155,9 +157,14 @@ Changes Cluster::take_changes() {
 
 Resources Cluster::maximum_allocation(scheduler::QueueIndex queue) const {
   const Resources& configured = scheduler_.plan().queues[queue].maximum_allocation.value;
-  const bool nodes_are_known = scheduler_.nodes().all().size() > 0 &&
-                               now_.instant >= start_.instant + settings_.startup_wait;
-  return nodes_are_known ? min_each(configured, scheduler_.nodes().largest()) : configured;
+  if (count_nodes(NodeState::kRunning) == 0 ||
+      now_.instant < start_.instant + settings_.startup_wait) {
+    return configured;
+  }
+  // Nodes that were shrunk to nothing say as little about the next ones as none do.
+  const Resources largest = scheduler_.nodes().largest();
+  const Resources& least = scheduler_.plan().minimum_allocation;
+  return max_each(largest, least) == largest ? min_each(configured, largest) : configured;
 }
 
 std::string Cluster::diagnostics(const Application& application) const {

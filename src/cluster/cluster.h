@@ -72,6 +72,17 @@ class Cluster {
   [[nodiscard]] Outcome<> check_labels(const LabelMap& next) const;
   void set_labels(LabelMap next);
 
+  // Decommissions the nodes that the lists shut out, and recommissions those that they let in.
+  void refresh_nodes(NodeRefresh refresh);
+  void end_decommissioning();
+
+  // At the start, so that the hosts that were decommissioned before it are still reported so.
+  void note_excluded_hosts();
+
+  // For nodes that are there, until they register again. Fixed sizes hold for any node, and then.
+  Outcome<> resize_nodes(const NodeSizes& sizes);
+  void fix_node_sizes(NodeSizes sizes);
+
   // From masters, and about them. An allocate call that can be served is served in its own reply.
   [[nodiscard]] bool awaits_launch(const AttemptId& id) const;
   void master_launched(const AttemptId& id);
@@ -82,6 +93,7 @@ class Cluster {
   Outcome<> finish_master(const AttemptId& id, MasterFarewell farewell);
 
   // From nodes. A node that has departed is ignored until it registers again.
+  [[nodiscard]] Outcome<> check_listed(const NodeRegistration& registration) const;
   NodeRef register_node(const NodeRegistration& registration);
   void report_node(NodeRef node, NodeReport report);
   void report_logs(NodeRef node, const std::vector<LogNews>& news);
@@ -96,6 +108,7 @@ class Cluster {
   [[nodiscard]] const Application* find(const ApplicationId& id) const;
   [[nodiscard]] const Node* find(const NodeId& id) const;
   [[nodiscard]] const LabelMap& labels() const { return labels_; }
+  [[nodiscard]] std::vector<NodeId> present_nodes(std::optional<NodeState> state = {}) const;
   [[nodiscard]] std::int64_t count_nodes(NodeState state) const;
   [[nodiscard]] Tally tally(const std::string& queue_path) const;
   [[nodiscard]] Resources maximum_allocation(scheduler::QueueIndex queue) const;
@@ -113,6 +126,7 @@ class Cluster {
   // cluster.cc
   scheduler::Progress place();
   void preempt(const scheduler::Preemptions& preemptions);
+  void preempt(scheduler::ContainerRef victim, std::string cause);
   void touch(AppRef application);
   void touch(NodeRef node);
   void settle_touched();
@@ -163,21 +177,25 @@ class Cluster {
   void master_exited(AppRef ref, const ContainerExit& exit);
   void fail_attempt(AppRef ref, const std::string& cause, bool counts);
   void finish_application(AppRef ref);
-  void end_attempt(AppRef ref, AttemptState state);
+  void end_attempt(AppRef ref, AttemptState state, bool has_heir = false);
   [[nodiscard]] std::int32_t count_failures(const Application& application) const;
   void fire(const MasterSilence& timer);
 
   // masters.cc
   Outcome<AppRef> hear_master(const AttemptId& id);
   Outcome<AppRef> hear_registered_master(const AttemptId& id);
+  std::vector<Grant> hand_down(Application& application);
+  [[nodiscard]] std::vector<Grant> wanted_back(const Application& application) const;
   Outcome<> apply_request(AppRef ref, AllocateRequest request);
   std::shared_ptr<const AllocateReply> make_reply(AppRef ref, std::int32_t response_id);
 
   // containers.cc
+  [[nodiscard]] AppRef find_live(const ApplicationId& id) const;
   [[nodiscard]] scheduler::ContainerRef find_container(const ContainerId& id) const;
   [[nodiscard]] ContainerInfo describe(scheduler::ContainerRef container) const;
   [[nodiscard]] Grant grant_of(scheduler::ContainerRef ref) const;
   std::vector<Grant> collect_grants(Application& application);
+  void note_start(scheduler::ContainerRef container);
   void container_started(NodeRef node, const ContainerId& id);
   void container_ended(NodeRef node, ContainerExit exit, bool node_keeps_it);
   void container_vanished(NodeRef node, const ContainerId& id);
@@ -207,15 +225,33 @@ class Cluster {
   void fire(const LogDeadline& timer);
 
   // nodes.cc
-  NodeRef add_node(const NodeRegistration& registration);
+  NodeRef add_node(const NodeId& id);
   void reconcile(NodeRef ref, const NodeRegistration& registration);
   void set_health(NodeRef ref, Health health);
+  void follow_health(NodeRef ref);
   void set_state(NodeRef ref, NodeState state);
   void unseat_node(NodeRef ref);
   [[nodiscard]] std::vector<ContainerId> containers_on(const Node& node) const;
   void forget_node(NodeRef ref);
   void order(NodeRef node, const Order& order);
   void fire(const NodeSilence& timer);
+  void review_at(NodeRef ref, Instant due);
+  void fire(const NodeReview& timer);
+
+  // decommissioning.cc
+  [[nodiscard]] HostLists::Verdict judge(const Node& node) const;
+  void begin_drain(NodeRef ref, Duration timeout);
+  void recommission(NodeRef ref);
+  void dismiss(NodeRef ref, bool is_forced);
+  void review_drain(NodeRef ref);
+  void watch_if_unlisted(NodeRef ref);
+  void fire(const UnlistedNodeEnd& timer);
+
+  // node_sizes.cc
+  void resize_node(NodeRef ref, const NodeSize& size);
+  void end_overcommit(Node& node);
+  [[nodiscard]] std::vector<ContainerId> choose_excess(const Node& node) const;
+  void review_overcommit(NodeRef ref);
 
   Settings settings_;
   Moment start_;
@@ -241,6 +277,8 @@ class Cluster {
   SideTable<scheduler::Node, NodeRef> nodes_by_seat_;
   std::deque<NodeRef> departed_;
   absl::flat_hash_map<NodeState, std::int64_t> node_counts_;
+  HostLists host_lists_;
+  NodeSizes fixed_sizes_;
   NodeNews news_;
   LabelMap labels_;
 

@@ -6,13 +6,19 @@ namespace heddle::cluster {
 
 using scheduler::ContainerRef;
 
+AppRef Cluster::find_live(const ApplicationId& id) const {
+  const auto found = applications_by_id_.find(id);
+  return found != applications_by_id_.end() && applications_[found->second].seat ? found->second
+                                                                                 : AppRef();
+}
+
 ContainerRef Cluster::find_container(const ContainerId& id) const {
-  const AppRef owner = find_live(id.attempt);
+  const AppRef owner = find_live(id.attempt.application);
   if (!owner) {
     return {};
   }
   const auto& containers = applications_[owner].session.containers;
-  const auto found = containers.find(id.number);
+  const auto found = containers.find(key_of(id));
   return found == containers.end() ? ContainerRef() : found->second;
 }
 
@@ -33,7 +39,7 @@ std::optional<ContainerInfo> Cluster::container(const ContainerId& id) const {
 std::vector<ContainerInfo> Cluster::containers(const AttemptId& id) const {
   std::vector<ContainerInfo> result;
   if (const AppRef owner = find_live(id)) {
-    for (const auto& [number, container] : applications_[owner].session.containers) {
+    for (const auto& [key, container] : applications_[owner].session.containers) {
       result.push_back(describe(container));
     }
   }
@@ -44,7 +50,8 @@ Grant Cluster::grant_of(ContainerRef ref) const {
   const scheduler::Container& granted = scheduler_.containers()[ref];
   const Container& record = containers_[ref];
   const NodeStatus& node = nodes_[record.node].status;
-  return {.number = record.id.number,
+  return {.id = record.id,
+          .created = record.created,
           .node = node.address,
           .size = granted.size,
           .key = granted.key,
@@ -67,14 +74,14 @@ std::vector<Grant> Cluster::collect_grants(Application& application) {
     const NodeRef node = nodes_by_seat_[scheduler_.containers()[ref].node];
     const std::int64_t number = ++session.last_number;
     containers_[ref] = {.id = {attempt, number}, .node = node, .created = now_.timestamp};
-    session.containers.emplace_hint(session.containers.end(), number, ref);
+    session.containers.emplace_hint(session.containers.end(), key_of({attempt, number}), ref);
     const std::uint32_t round = std::exchange(application.nodes[node], application.token_round);
     grants.push_back(grant_of(ref));
     grants.back().needs_node_token = round != application.token_round;
   }
   if (!grants.empty()) {
     timers_.set(now_.instant + settings_.container_expiry,
-                LaunchDeadline{attempt, grants.front().number, grants.back().number});
+                LaunchDeadline{attempt, grants.front().id.number, grants.back().id.number});
   }
   return grants;
 }
@@ -86,8 +93,8 @@ void Cluster::fire(const LaunchDeadline& timer) {
   }
   std::vector<ContainerRef> unused;
   const auto& containers = applications_[owner].session.containers;
-  for (auto entry = containers.lower_bound(timer.first_number);
-       entry != containers.end() && entry->first <= timer.last_number; ++entry) {
+  for (auto entry = containers.lower_bound({timer.attempt.number, timer.first_number});
+       entry != containers.end() && entry->first.second <= timer.last_number; ++entry) {
     if (!containers_[entry->second].has_started) {
       unused.push_back(entry->second);
     }
@@ -109,15 +116,22 @@ Outcome<> Cluster::signal(const ContainerId& id, ContainerSignal signal,
   return {};
 }
 
+void Cluster::note_start(ContainerRef container) {
+  Container& record = containers_[container];
+  if (!std::exchange(record.has_started, true)) {
+    const scheduler::AppRef owner = scheduler_.containers()[container].application;
+    nodes_[record.node].applications.insert(applications_by_seat_[owner]);
+  }
+}
+
 void Cluster::container_started(NodeRef node, const ContainerId& id) {
   const ContainerRef container = find_container(id);
   if (container && containers_[container].node == node) {
-    containers_[container].has_started = true;
+    note_start(container);
     return;
   }
   order(node, StopContainer{id});
-  const Application* application = find(id.attempt.application);
-  if (application == nullptr || !application->seat) {
+  if (!find_live(id.attempt.application)) {
     order(node, CleanUpApplication{id.attempt.application});
   }
 }
@@ -127,7 +141,10 @@ void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_
   const ContainerRef container = find_container(id);
   if (container && containers_[container].node == node) {
     const AppRef owner = applications_by_seat_[scheduler_.containers()[container].application];
-    applications_[owner].session.containers.erase(id.number);
+    if (node_keeps_it) {
+      note_start(container);
+    }
+    applications_[owner].session.containers.erase(key_of(id));
     scheduler_.release(container);
     pass_on(owner, {std::move(exit), node_keeps_it ? node : NodeRef()});
     return;
@@ -153,7 +170,7 @@ void Cluster::container_vanished(NodeRef node, const ContainerId& id) {
 void Cluster::abort_container(AppRef ref, ContainerRef container, std::string cause,
                               std::int32_t status) {
   const ContainerId id = containers_[container].id;
-  applications_[ref].session.containers.erase(id.number);
+  applications_[ref].session.containers.erase(key_of(id));
   stop_container(container);
   pass_on(ref, {.exit = {id, status, std::move(cause)}});
 }
@@ -170,7 +187,7 @@ void Cluster::pass_on(AppRef ref, Completion completion) {
   Application& application = applications_[ref];
   const std::optional<MasterPlace>& master = application.attempt().master;
   touch(ref);
-  if (master && master->number == completion.exit.id.number) {
+  if (master && completion.exit.id == ContainerId{application.attempt().id, master->number}) {
     acknowledge({completion});
     master_exited(ref, completion.exit);
   } else {

@@ -40,7 +40,7 @@ struct CleanUpApplication {
 // A container has shrunk. A larger size reaches its node through its master.
 struct ShrinkContainer {
   struct Details {
-    AttemptId attempt;
+    AttemptId attempt;  // the current one
     std::string user;
     Grant container;
     std::shared_ptr<const LaunchDetails> launch;
@@ -50,8 +50,13 @@ struct ShrinkContainer {
   std::shared_ptr<const Details> details;
 };
 
+// The operator has given the node another size.
+struct ResizeNode {
+  std::shared_ptr<const Resources> size;  // or all orders would be as large
+};
+
 using Order = std::variant<StopContainer, ShrinkContainer, ForgetContainer, SignalContainer,
-                           CleanUpApplication>;
+                           CleanUpApplication, ResizeNode>;
 
 // For the node's next heartbeat.
 struct NodeOrder {

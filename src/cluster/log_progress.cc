@@ -27,6 +27,12 @@ std::size_t LogProgress::count(LogStatus status) const {
   return counts_[std::to_underlying(status)];
 }
 
+bool LogProgress::awaits(NodeRef node) const {
+  const auto found = nodes_.find(node);
+  return !is_overdue_ && found != nodes_.end() && found->second != LogStatus::kSucceeded &&
+         found->second != LogStatus::kFailed;
+}
+
 LogStatus LogProgress::status(bool has_ended) const {
   using enum LogStatus;
   const bool is_complete = count(kSucceeded) + count(kFailed) == nodes_.size();

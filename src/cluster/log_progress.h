@@ -27,6 +27,7 @@ class LogProgress {
   void hear(NodeRef node, LogStatus status);
   void stop_waiting() { is_overdue_ = true; }
 
+  [[nodiscard]] bool awaits(NodeRef node) const;
   [[nodiscard]] LogStatus status(bool has_ended) const;
 
  private:

@@ -55,7 +55,9 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
                                                 MasterRegistration registration) {
   const AppRef ref = HEDDLE_TRY(hear_master(id));
   Application& application = applications_[ref];
-  if (has_registered(application.attempt())) {
+  // An unmanaged master has one attempt, so its successor registers for the same one.
+  const bool may_succeed = application.is_unmanaged && application.submission.keeps_containers;
+  if (has_registered(application.attempt()) && !may_succeed) {
     // Hadoop's client looks for these words.
     return refuse(FaultKind::kInvalidMasterRequest, "Application Master is already registered : {}",
                   to_string(id.application));
@@ -65,11 +67,30 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
   application.attempt().registration = std::move(registration);
   application.session.news = news_.end();
   set_state(ref, ApplicationState::kRunning);
-  return MasterWelcome{.queue = application.submission.queue,
+  return MasterWelcome{.user = application.user,
+                       .queue = application.submission.queue,
                        .maximum_allocation = maximum_allocation(
                            scheduler_.applications()[application.seat].user.leaf),
                        .counts_vcores = scheduler_.plan().calculator == Calculator::kDominant,
-                       .launch = application.submission.launch};
+                       .launch = application.submission.launch,
+                       .inherited = hand_down(application)};
+}
+
+// A master that has just registered knows nothing: no reply, no container and no node's token.
+std::vector<Grant> Cluster::hand_down(Application& application) {
+  Session& session = application.session;
+  session.completed = session.unacknowledged();
+  session.last_reply = nullptr;
+  const std::uint32_t round = ++application.token_round;
+  std::vector<Grant> inherited;
+  for (const auto& [key, container] : session.containers) {
+    if (Grant grant = grant_of(container); !grant.is_master) {
+      std::uint32_t& last_round = application.nodes[containers_[container].node];
+      grant.needs_node_token = std::exchange(last_round, round) != round;
+      inherited.push_back(std::move(grant));
+    }
+  }
+  return inherited;
 }
 
 Outcome<std::shared_ptr<const AllocateReply>> Cluster::allocate(const AttemptId& id,
@@ -129,14 +150,26 @@ Outcome<> Cluster::apply_request(AppRef ref, AllocateRequest request) {
   return {};
 }
 
+std::vector<Grant> Cluster::wanted_back(const Application& application) const {
+  const Session& session = application.session;
+  std::vector<Grant> grants;
+  for (const scheduler::ContainerRef container : scheduler_.marked(application.seat)) {
+    if (!session.overcommitted.contains(key_of(containers_[container].id))) {
+      grants.push_back(grant_of(container));
+    }
+  }
+  for (const ContainerKey& key : session.overcommitted) {
+    if (const auto live = session.containers.find(key); live != session.containers.end()) {
+      grants.push_back(grant_of(live->second));
+    }
+  }
+  return grants;
+}
+
 std::shared_ptr<const AllocateReply> Cluster::make_reply(AppRef ref, std::int32_t response_id) {
   Application& application = applications_[ref];
   Session& session = application.session;
   std::vector<Grant> granted = collect_grants(application);
-  std::vector<Grant> marked;
-  for (const scheduler::ContainerRef container : scheduler_.marked(application.seat)) {
-    marked.push_back(grant_of(container));
-  }
   session.last_reply = std::make_shared<const AllocateReply>(
       AllocateReply{.attempt = application.attempt().id,
                     .user = application.user,
@@ -147,7 +180,7 @@ std::shared_ptr<const AllocateReply> Cluster::make_reply(AppRef ref, std::int32_
                     .completed = std::exchange(session.completed, {}),
                     .resized = std::exchange(session.resized, {}),
                     .resize_errors = std::exchange(session.resize_errors, {}),
-                    .marked = std::move(marked),
+                    .marked = wanted_back(application),
                     .updated_nodes = news_.read(session.news),
                     .headroom = scheduler_.headroom(application.seat),
                     .cluster_nodes = static_cast<std::int32_t>(scheduler_.nodes().all().size()),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "base/time.h"
 #include "model/acl.h"
 #include "model/ids.h"
+#include "model/node_plan.h"
 #include "model/resources.h"
 #include "model/states.h"
 #include "scheduler/scheduler.h"
@@ -40,6 +42,7 @@ struct Submission {
   std::vector<scheduler::AskRow> master_rows;  // none for an unmanaged master
   std::int32_t attempts = 0;                   // the default, unless positive
   std::optional<Duration> failure_window;      // older failures do not count against the attempts
+  bool keeps_containers = false;               // from one attempt to the next
   std::optional<Duration> lifetime;
   Acl view_acl;
   Acl modify_acl;
@@ -66,6 +69,7 @@ struct NodeStatus {
   Health health;
   Resources capacity;
   std::string label;
+  std::optional<Duration> decommissioning_timeout;  // while it is; negative for no limit
 };
 
 struct ContainerExit {
@@ -84,12 +88,23 @@ struct NodeRegistration {
   NodeId id;
   std::int32_t http_port = 0;
   std::string rack;
+  std::vector<std::string> addresses;  // of its host, if they were looked up
   std::string version;
   Resources capacity;
   Health health;
   Inventory containers;
   std::optional<std::string> label;         // where nodes name their own
   std::vector<ApplicationId> applications;  // those that have files there
+};
+
+// The include and exclude files, read anew.
+struct NodeRefresh {
+  HostLists lists;
+  std::map<std::string, std::vector<std::string>> addresses;  // by host, where they matter
+
+  // How long nodes that are shut out may finish their work, unless they have a timeout of their
+  // own. Negative for no limit. Without it they go at once, whatever their own.
+  std::optional<Duration> grace;
 };
 
 // What is new in a heartbeat.
@@ -104,13 +119,6 @@ struct MasterRegistration {
   std::string host;
   std::int32_t rpc_port = -1;
   std::string tracking_url;
-};
-
-struct MasterWelcome {
-  std::string queue;
-  Resources maximum_allocation;
-  bool counts_vcores = false;
-  std::shared_ptr<const LaunchDetails> launch;
 };
 
 struct MasterFarewell {
@@ -141,7 +149,8 @@ struct AllocateRequest {
 };
 
 struct Grant {
-  std::int64_t number = 0;  // within the attempt
+  ContainerId id;
+  Timestamp created;
   std::shared_ptr<const NodeAddress> node;
   Resources size;
   scheduler::AskKey key;
@@ -149,6 +158,15 @@ struct Grant {
   bool is_master = false;
   std::int32_t version = 0;  // one more for each change of size
   std::string label;         // of its node
+};
+
+struct MasterWelcome {
+  std::string user;
+  std::string queue;
+  Resources maximum_allocation;
+  bool counts_vcores = false;
+  std::shared_ptr<const LaunchDetails> launch;
+  std::vector<Grant> inherited;  // from earlier masters
 };
 
 struct Resize {

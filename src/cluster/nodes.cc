@@ -7,11 +7,12 @@
 namespace heddle::cluster {
 namespace {
 
-std::shared_ptr<const NodeAddress> address_of(const NodeRegistration& registration) {
+std::shared_ptr<const NodeAddress> address_of(const NodeRegistration& registration,
+                                              const std::string& rack) {
   return std::make_shared<const NodeAddress>(
       NodeAddress{.id = registration.id,
                   .http_port = registration.http_port,
-                  .rack = registration.rack,
+                  .rack = rack,
                   .rpc_address = to_string(registration.id),
                   .http_address = to_string(NodeId{registration.id.host, registration.http_port})});
 }
@@ -23,6 +24,17 @@ const Node* Cluster::find(const NodeId& id) const {
   return found == nodes_by_id_.end() ? nullptr : &nodes_[found->second];
 }
 
+std::vector<NodeId> Cluster::present_nodes(std::optional<NodeState> state) const {
+  std::vector<NodeId> ids;
+  for (const NodeRef ref : nodes_.handles()) {
+    const Node& node = nodes_[ref];
+    if (!node.has_departed() && node.status.state == state.value_or(node.status.state)) {
+      ids.push_back(node.status.address->id);
+    }
+  }
+  return ids;
+}
+
 std::int64_t Cluster::count_nodes(NodeState state) const {
   const auto found = node_counts_.find(state);
   return found == node_counts_.end() ? 0 : found->second;
@@ -31,25 +43,36 @@ std::int64_t Cluster::count_nodes(NodeState state) const {
 NodeRef Cluster::register_node(const NodeRegistration& registration) {
   const Node* known = find(registration.id);
   const bool is_back = known != nullptr && !known->has_departed();
-  const NodeRef ref = is_back ? nodes_by_id_.at(registration.id) : add_node(registration);
+  const NodeRef ref = is_back ? nodes_by_id_.at(registration.id) : add_node(registration.id);
   Node& node = nodes_[ref];
-  node.status.address = address_of(registration);
-  node.status.capacity = registration.capacity;
+  if (!is_back) {
+    timers_.set(now_.instant + settings_.node_expiry, NodeSilence{ref});
+  }
+  // The scheduler knows it by the rack that it has.
+  node.status.address =
+      address_of(registration, node.seat ? node.status.address->rack : registration.rack);
+  const auto fixed = fixed_sizes_.find(registration.id);
+  node.status.capacity = fixed == fixed_sizes_.end()
+                             ? registration.capacity
+                             : fixed->second.applied_to(registration.capacity);
+  node.addresses = registration.addresses;
   node.version = registration.version;
   set_own_label(ref, registration.label);
   touch(ref);
-  notice(false, "Node {} registered{} with {}", node.status.address->rpc_address,
-         is_back ? " again" : "", scheduler_.plan().resource_types.describe(registration.capacity));
+  notice(false, "Node {} registered{} with {}, in rack {}", node.status.address->rpc_address,
+         is_back ? " again" : "", scheduler_.plan().resource_types.describe(node.status.capacity),
+         node.status.address->rack);
   if (node.seat) {
-    scheduler_.change_node(node.seat, registration.capacity, node.status.label);
+    scheduler_.change_node(node.seat, node.status.capacity, node.status.label);
     reconcile(ref, registration);
   }
   report_node(ref, {.health = registration.health,
                     .started = registration.containers.running,
                     .ended = registration.containers.ended});
   for (const ApplicationId& id : registration.applications) {
-    if (const Application* application = find(id); application != nullptr && application->seat) {
-      applications_[applications_by_id_.at(id)].nodes.try_emplace(ref);
+    if (const AppRef application = find_live(id)) {
+      applications_[application].nodes.try_emplace(ref);
+      node.applications.insert(application);
     } else {
       order(ref, CleanUpApplication{id});
     }
@@ -57,14 +80,15 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   return ref;
 }
 
-NodeRef Cluster::add_node(const NodeRegistration& registration) {
-  if (find(registration.id) != nullptr) {
-    forget_node(nodes_by_id_.at(registration.id));
+NodeRef Cluster::add_node(const NodeId& id) {
+  for (const NodeId& former : {id, NodeId{plain_host(id.host), kNoPort}}) {
+    if (find(former) != nullptr) {
+      forget_node(nodes_by_id_.at(former));
+    }
   }
   const NodeRef ref = nodes_.insert({});
-  nodes_by_id_.emplace(registration.id, ref);
+  nodes_by_id_.emplace(id, ref);
   ++node_counts_[NodeState::kNew];
-  timers_.set(now_.instant + settings_.node_expiry, NodeSilence{ref});
   return ref;
 }
 
@@ -92,7 +116,11 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
   }
   nodes_[node].last_heard = now_.instant;
   expect_logs(node, report);
-  // Ends first: a container that succeeded is not lost with the node's health.
+  // Starts first: one that has started outlives its master, if the application keeps containers.
+  for (const ContainerId& id : report.started) {
+    container_started(node, id);
+  }
+  // Then ends: a container that succeeded is not lost with the node's health.
   for (ContainerExit& exit : report.ended) {
     container_ended(node, std::move(exit), true);
   }
@@ -100,17 +128,22 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
     container_vanished(node, id);
   }
   set_health(node, std::move(report.health));
-  for (const ContainerId& id : report.started) {
-    container_started(node, id);
-  }
 }
 
 void Cluster::set_health(NodeRef ref, Health health) {
+  nodes_[ref].status.health = std::move(health);
+  touch(ref);
+  // One that is being decommissioned may finish its work, whatever its health.
+  if (!nodes_[ref].drain) {
+    follow_health(ref);
+  }
+}
+
+void Cluster::follow_health(NodeRef ref) {
   Node& node = nodes_[ref];
   const NodeState before = node.status.state;
-  const NodeState state = health.is_healthy ? NodeState::kRunning : NodeState::kUnhealthy;
-  node.status.health = std::move(health);
-  touch(ref);
+  const NodeState state =
+      node.status.health.is_healthy ? NodeState::kRunning : NodeState::kUnhealthy;
   if (state == before) {
     return;
   }
@@ -121,7 +154,7 @@ void Cluster::set_health(NodeRef ref, Health health) {
       order(ref, StopContainer{id});
     }
     unseat_node(ref);
-  } else {
+  } else if (!node.seat) {
     if (before == NodeState::kUnhealthy) {
       notice(false, "Node {} is healthy again", address.rpc_address);
     }
@@ -138,8 +171,12 @@ void Cluster::remove_node(NodeRef node, NodeState state) {
   }
   notice(state != NodeState::kShutdown, "Node {} is {}", nodes_[node].status.address->rpc_address,
          to_string(state));
+  nodes_[node].drain.reset();
+  nodes_[node].status.decommissioning_timeout.reset();
+  nodes_[node].applications.clear();
   set_state(node, state);
   unseat_node(node);
+  watch_if_unlisted(node);
   effects_.departed_nodes.push_back(node);
   departed_.push_back(node);
   if (departed_.size() > settings_.departed_nodes) {
@@ -161,6 +198,23 @@ void Cluster::fire(const NodeSilence& timer) {
     timers_.set(due, timer);
   } else {
     remove_node(timer.node, NodeState::kLost);
+  }
+}
+
+// A node has one review ahead at most: this one replaces any other.
+void Cluster::review_at(NodeRef ref, Instant due) {
+  nodes_[ref].next_review = due;
+  timers_.set(due, NodeReview{ref, due});
+}
+
+void Cluster::fire(const NodeReview& timer) {
+  if (!nodes_.contains(timer.node) || nodes_[timer.node].next_review != timer.due) {
+    return;
+  }
+  if (nodes_[timer.node].drain) {
+    review_drain(timer.node);
+  } else if (nodes_[timer.node].overcommit) {
+    review_overcommit(timer.node);
   }
 }
 
@@ -189,6 +243,7 @@ std::vector<ContainerId> Cluster::containers_on(const Node& node) const {
 }
 
 void Cluster::unseat_node(NodeRef ref) {
+  end_overcommit(nodes_[ref]);
   for (const ContainerId& id : containers_on(nodes_[ref])) {
     container_ended(ref, {id, exit_status::kAborted, "Container released on a *lost* node"}, false);
   }

@@ -5,6 +5,12 @@
 
 namespace heddle::cluster {
 
+std::vector<Completion> Session::unacknowledged() const {
+  std::vector<Completion> all = last_reply ? last_reply->completed : std::vector<Completion>();
+  all.insert(all.end(), completed.begin(), completed.end());
+  return all;
+}
+
 void Meter::update(const Resources& held, Timestamp now) {
   const std::chrono::duration<double> elapsed = std::max(now - updated_, Duration());
   for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {

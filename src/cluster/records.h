@@ -3,12 +3,14 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cluster/log_progress.h"
@@ -19,12 +21,36 @@
 
 namespace heddle::cluster {
 
+struct Application;
+using AppRef = Handle<Application>;
+
+// That of a node which stands for an excluded host, as in YARN.
+inline constexpr std::int32_t kNoPort = -1;
+
+// A graceful decommissioning. Its timeout is in the node's status.
+struct Drain {
+  Instant since;
+  std::optional<Instant> idle_since;
+};
+
+// A node that was made smaller than what it holds.
+struct Overcommit {
+  Instant deadline;
+  std::vector<ContainerId> warned;
+};
+
 struct Node {
   NodeStatus status;
+  std::vector<std::string> addresses;
   std::string version;
   std::optional<std::string> own_label;  // where nodes name their own
   Instant last_heard;
-  scheduler::NodeRef seat;  // while it is usable
+  scheduler::NodeRef seat;                   // while it is usable
+  absl::flat_hash_set<AppRef> applications;  // unfinished ones that have run there
+  std::optional<Drain> drain;
+  std::optional<Overcommit> overcommit;
+  Instant next_review;
+  bool is_dismissed = false;  // by the lists that are in force
   bool is_changed = false;
 
   [[nodiscard]] bool has_departed() const {
@@ -57,9 +83,15 @@ struct Attempt {
   bool counts_as_failure = false;
 };
 
+// A container within its application: its attempt's number, and its own.
+using ContainerKey = std::pair<std::int32_t, std::int64_t>;
+
+inline ContainerKey key_of(const ContainerId& id) { return {id.attempt.number, id.number}; }
+
 // The dealings with the current attempt's master.
 struct Session {
-  absl::btree_map<std::int64_t, scheduler::ContainerRef> containers;
+  absl::btree_map<ContainerKey, scheduler::ContainerRef> containers;  // inherited ones too
+  absl::btree_set<ContainerKey> overcommitted;  // to be given back, as their nodes have shrunk
   std::int64_t last_number = 0;
   std::vector<Completion> completed;  // for the next reply
   std::vector<Resize> resized;
@@ -68,6 +100,9 @@ struct Session {
   Instant last_heard;
   NodeNews::Cursor news = 0;
   std::int32_t node_key_id = 0;
+
+  // The ends in the last reply, which may have been lost, and those for the next.
+  [[nodiscard]] std::vector<Completion> unacknowledged() const;
 };
 
 // Resources times the seconds for which they were held.
@@ -119,8 +154,6 @@ struct Application {
   Attempt& attempt() { return attempts.back(); }
   [[nodiscard]] const Attempt& attempt() const { return attempts.back(); }
 };
-
-using AppRef = Handle<Application>;
 
 // A queue's applications by state. Those that have ended count since the manager started.
 class Tally {

@@ -27,7 +27,7 @@ std::optional<std::string> Cluster::check_resize(scheduler::ContainerRef ref,
 void Cluster::resize(AppRef ref, const ResizeRequest& request) {
   Application& application = applications_[ref];
   Session& session = application.session;
-  const scheduler::ContainerRef container = request.id.attempt == application.attempt().id
+  const scheduler::ContainerRef container = request.id.attempt.application == application.id()
                                                 ? find_container(request.id)
                                                 : scheduler::ContainerRef();
   if (!container) {
@@ -49,9 +49,9 @@ void Cluster::resize(AppRef ref, const ResizeRequest& request) {
   ++record.version;
   session.resized.push_back({grant_of(container), request.is_increase});
   order(record.node,
-        ShrinkContainer{std::make_shared<const ShrinkContainer::Details>(
-            ShrinkContainer::Details{record.id.attempt, application.user, grant_of(container),
-                                     application.submission.launch, now_.timestamp})});
+        ShrinkContainer{std::make_shared<const ShrinkContainer::Details>(ShrinkContainer::Details{
+            application.attempt().id, application.user, grant_of(container),
+            application.submission.launch, now_.timestamp})});
 }
 
 }  // namespace heddle::cluster

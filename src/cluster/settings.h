@@ -15,6 +15,11 @@ struct Settings {
   Duration node_expiry = std::chrono::minutes(10);
   Duration container_expiry = std::chrono::minutes(10);  // for one that is never started
 
+  Duration heartbeat_interval = std::chrono::seconds(1);
+
+  // How long a departed node is remembered if the include file leaves it out.
+  Duration unlisted_node_lifetime = std::chrono::minutes(1);
+
   // Until this long after the start, a request may be larger than the nodes that have come so far.
   Duration startup_wait = std::chrono::seconds(10);
 

@@ -15,6 +15,16 @@ struct NodeSilence {
   NodeRef node;
 };
 
+// For a node that is being decommissioned, or holds more than its size.
+struct NodeReview {
+  NodeRef node;
+  Instant due;
+};
+
+struct UnlistedNodeEnd {
+  NodeRef node;
+};
+
 struct MasterSilence {
   AttemptId attempt;
 };
@@ -34,7 +44,8 @@ struct LogDeadline {
   ApplicationId application;
 };
 
-using Timer = std::variant<NodeSilence, MasterSilence, LaunchDeadline, LifetimeEnd, LogDeadline>;
+using Timer = std::variant<NodeSilence, NodeReview, UnlistedNodeEnd, MasterSilence, LaunchDeadline,
+                           LifetimeEnd, LogDeadline>;
 
 // Timers are not moved. Each looks, when it fires, at whether its reason still
 // holds, so a heartbeat costs nothing here.

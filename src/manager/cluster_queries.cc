@@ -109,7 +109,9 @@ void list_nodes(const Context& context, const rpc::Caller& /*caller*/,
     Outcome<proto::GetClusterNodesResponse> response;
     for (const view::NodeRow& row : snapshot.nodes()) {
       if (states.empty() || states.contains(static_cast<int>(row.state))) {
-        write_node(row, snapshot.plan().resource_types, *response->add_node_reports());
+        proto::NodeReport& report = *response->add_node_reports();
+        write_node(row, snapshot.plan().resource_types, report);
+        write_vitals(snapshot.vitals(row), report);
       }
     }
     return response;

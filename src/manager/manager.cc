@@ -11,6 +11,7 @@
 #include "manager/allocation_watcher.h"
 #include "manager/label_keeper.h"
 #include "manager/launcher.h"
+#include "manager/node_keeper.h"
 #include "manager/services.h"
 #include "protocol/methods.h"
 #include "protocol/serving.h"
@@ -24,25 +25,28 @@ class RunningManager final : public Manager {
  public:
   RunningManager(std::unique_ptr<access::Policy> policy, Settings settings,
                  const config::Site& site, const std::shared_ptr<const QueuePlan>& plan,
-                 Moment start)
+                 NodeFiles node_files, Moment start)
       : policy_(std::move(policy)),
         settings_(std::move(settings)),
         keys_(settings_, start.instant),
         issuer_{keys_, plan->resource_types, epoch_ms(start.timestamp),
                 settings_.cluster.container_expiry},
         owner_(cluster::Cluster(settings_.cluster, plan, start)),
-        publisher_(plan),
+        publisher_(plan, std::bind_front(&NodeDesk::vitals, &desk_)),
         refresher_(owner_, site, plan),
         busy_network_(settings_.network_threads),
         launcher_(owner_, busy_network_, issuer_, settings_.launch),
-        context_{settings_, *policy_,   issuer_,    owner_,
-                 desk_,     publisher_, refresher_, plan->minimum_allocation,
+        node_keeper_(owner_, site, std::move(node_files)),
+        context_{settings_,  *policy_,     issuer_,
+                 owner_,     desk_,        publisher_,
+                 refresher_, node_keeper_, plan->minimum_allocation,
                  ""},
         addresses_(settings_.listen) {}
 
   // Handlers end before the owner, which some of them wait for, and the owner before the networks.
   ~RunningManager() override {
     allocation_watcher_ = {};
+    node_keeper_.stop();
     web_.reset();
     servers_.clear();
     labels_.reset();
@@ -65,6 +69,7 @@ class RunningManager final : public Manager {
     add_label_queries(client, context_);
     rpc::Service admin = admin_service(context_);
     add_group_calls(admin, context_);
+    add_node_commands(admin, context_);
     HEDDLE_TRY(labels_->open(settings_.labels));
     add_label_commands(admin, context_, *labels_);
     const auto master_tokens = [this](std::string_view identifier) {
@@ -143,6 +148,7 @@ class RunningManager final : public Manager {
   rpc::Network admin_network_{1};
 
   Launcher launcher_;
+  NodeKeeper node_keeper_;
   Context context_;
   Addresses addresses_;
   std::vector<std::unique_ptr<rpc::Server>> servers_;
@@ -156,11 +162,12 @@ Result<std::unique_ptr<Manager>> Manager::start(config::Site& site) {
   auto policy = std::make_unique<access::Policy>(site);
   Settings settings = read_settings(site, *policy);
   std::optional<QueuePlan> read = config::read_queue_plan(site);
+  NodeFiles node_files(site);
   HEDDLE_TRY(config::approve_start(site, config::Daemon::kManager));
 
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
   auto manager = std::make_unique<RunningManager>(std::move(policy), std::move(settings), site,
-                                                  plan, moment_now());
+                                                  plan, std::move(node_files), moment_now());
   HEDDLE_TRY(manager->open());
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",

@@ -17,9 +17,25 @@ protocol::MasterIdentity identity_of(const rpc::Caller& caller) {
   return protocol::read_master_identity(caller.token_identifier).value();
 }
 
-proto::RegisterApplicationMasterResponse write_welcome(const cluster::MasterWelcome& welcome,
-                                                       const ResourceTypes& types) {
+void write_inherited(const Issuer& issuer, const AttemptId& attempt,
+                     const cluster::MasterWelcome& welcome,
+                     proto::RegisterApplicationMasterResponse& out) {
+  for (const cluster::Grant& grant : welcome.inherited) {
+    // Its token expires when the first did.
+    const Signer signer(issuer, attempt, welcome.user, *welcome.launch, grant.created);
+    signer.write_container(grant, *out.add_containers_from_previous_attempts());
+    if (grant.needs_node_token) {
+      signer.write_node_token(grant.node->id, *out.add_nm_tokens_from_previous_attempts());
+    }
+  }
+}
+
+proto::RegisterApplicationMasterResponse write_welcome(const Issuer& issuer,
+                                                       const AttemptId& attempt,
+                                                       const cluster::MasterWelcome& welcome) {
+  const ResourceTypes& types = issuer.types;
   proto::RegisterApplicationMasterResponse response;
+  write_inherited(issuer, attempt, welcome, response);
   response.set_queue(welcome.queue);
   protocol::write(welcome.maximum_allocation, types, *response.mutable_maximum_capability());
   *response.mutable_application_acls() = welcome.launch->master.application_acls();
@@ -39,13 +55,13 @@ void register_master(const Context& context, const rpc::Caller& caller,
   if (turn_down(registration, reply)) {
     return;
   }
+  const AttemptId attempt = identity_of(caller).attempt;
   context.owner.post(answering(
       std::move(reply),
-      [attempt = identity_of(caller).attempt, registration = *std::move(registration)](
-          Cluster& cluster) { return cluster.register_master(attempt, registration); },
-      [&context](const cluster::MasterWelcome& welcome) {
-        return write_welcome(welcome, context.issuer.types);
-      }));
+      [attempt, registration = *std::move(registration)](Cluster& cluster) {
+        return cluster.register_master(attempt, registration);
+      },
+      std::bind_front(write_welcome, std::cref(context.issuer), attempt)));
 }
 
 // The master may give back these containers, or others of the same sizes.
@@ -53,8 +69,7 @@ void write_marked(const cluster::AllocateReply& reply, const ResourceTypes& type
                   proto::AllocateResponse& out) {
   for (const cluster::Grant& marked : reply.marked) {
     proto::PreemptionContract& contract = *out.mutable_preempt()->mutable_contract();
-    protocol::write(ContainerId{reply.attempt, marked.number},
-                    *contract.add_container()->mutable_id());
+    protocol::write(marked.id, *contract.add_container()->mutable_id());
     proto::ResourceRequest& room = *contract.add_resource()->mutable_resource();
     room.mutable_priority()->set_priority(marked.key.priority);
     room.set_resource_name(std::string(scheduler::kAnywhere));
@@ -65,6 +80,13 @@ void write_marked(const cluster::AllocateReply& reply, const ResourceTypes& type
 
 proto::ContainerUpdateType update_type(bool is_increase) {
   return is_increase ? proto::INCREASE_RESOURCE : proto::DECREASE_RESOURCE;
+}
+
+proto::NodeUpdateType update_type(NodeState state) {
+  if (state == NodeState::kDecommissioning) {
+    return proto::NODE_DECOMMISSIONING;
+  }
+  return state == NodeState::kRunning ? proto::NODE_USABLE : proto::NODE_UNUSABLE;
 }
 
 void write_resizes(const cluster::AllocateReply& reply, const Signer& signer,
@@ -112,8 +134,7 @@ void write_allocation(const cluster::AllocateReply& reply, const Issuer& issuer,
   for (const auto& node : reply.updated_nodes) {
     proto::NodeReport& report = *out.add_updated_nodes();
     write_node(node_row(*node), issuer.types, report);
-    report.set_node_update_type(node->state == NodeState::kRunning ? proto::NODE_USABLE
-                                                                   : proto::NODE_UNUSABLE);
+    report.set_node_update_type(update_type(node->state));
   }
 }
 

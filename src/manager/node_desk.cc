@@ -10,6 +10,15 @@ std::shared_ptr<NodeLink> NodeDesk::find(const NodeId& id) const {
   return found == by_id_.end() ? nullptr : found->second;
 }
 
+std::optional<view::Vitals> NodeDesk::vitals(const NodeId& id) const {
+  const std::shared_ptr<NodeLink> link = find(id);
+  if (!link) {
+    return std::nullopt;
+  }
+  const std::scoped_lock lock(link->mutex);
+  return link->vitals;
+}
+
 void NodeDesk::open(std::shared_ptr<NodeLink> link) {
   by_ref_[link->node] = link;
   const std::scoped_lock lock(mutex_);

@@ -4,10 +4,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 
 #include "cluster/effects.h"
 #include "cluster/node_channel.h"
+#include "view/rows.h"
 
 namespace heddle::manager {
 
@@ -20,6 +22,7 @@ struct NodeLink {
   const cluster::NodeRef node;
   std::mutex mutex;
   cluster::NodeChannel channel;
+  view::Vitals vitals;
 };
 
 // The links of all registered nodes.
@@ -27,6 +30,7 @@ class NodeDesk {
  public:
   // On any thread. Null for a node that has to register.
   [[nodiscard]] std::shared_ptr<NodeLink> find(const NodeId& id) const;
+  [[nodiscard]] std::optional<view::Vitals> vitals(const NodeId& id) const;
 
   // On the owner's thread. A new link replaces the node's last.
   void open(std::shared_ptr<NodeLink> link);

@@ -201,7 +201,8 @@ view::NodeRow node_row(const cluster::NodeStatus& status) {
           .http_port = status.address->http_port,
           .health_report = status.health.report,
           .last_health_report = status.health.checked,
-          .capacity = status.capacity};
+          .capacity = status.capacity,
+          .decommissioning_timeout = status.decommissioning_timeout};
 }
 
 void Publisher::carry_out(const cluster::Effects& effects) {

@@ -15,7 +15,8 @@ view::NodeRow node_row(const cluster::NodeStatus& status);
 // asks for a snapshot, and only for what has changed since the last.
 class Publisher {
  public:
-  explicit Publisher(std::shared_ptr<const QueuePlan> plan) : builder_(std::move(plan)) {}
+  Publisher(std::shared_ptr<const QueuePlan> plan, view::VitalsSource vitals)
+      : builder_(std::move(plan), std::move(vitals)) {}
 
   void carry_out(const cluster::Effects& effects);
   std::shared_ptr<const view::Snapshot> publish(cluster::Cluster& cluster);

@@ -1,27 +1,12 @@
 #include "manager/refresher.h"
 
-#include <future>
-#include <type_traits>
-
 #include "base/log.h"
 #include "config/fair/plan.h"
 #include "config/queues.h"
+#include "manager/ask_owner.h"
 #include "model/placement.h"
 
 namespace heddle::manager {
-namespace {
-
-// Blocks until the owner has done the work.
-template <class Work>
-auto ask_owner(Owner& owner, Work work) {
-  std::packaged_task<std::invoke_result_t<Work, cluster::Cluster&>(cluster::Cluster&)> task(
-      std::move(work));
-  auto answer = task.get_future();
-  owner.post(std::move(task));
-  return answer.get();
-}
-
-}  // namespace
 
 Refresher::Refresher(Owner& owner, config::Site site, std::shared_ptr<const QueuePlan> plan)
     : owner_(owner),

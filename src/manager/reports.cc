@@ -71,6 +71,12 @@ void write_details(const view::ApplicationRow& row, view::Fullness shares,
   }
 }
 
+void write_utilization(const view::Utilization& utilization, proto::ResourceUtilization& out) {
+  out.set_pmem(utilization.physical_mb);
+  out.set_vmem(utilization.virtual_mb);
+  out.set_cpu(utilization.cores);
+}
+
 void write_statistics(const view::QueueRow& row, proto::QueueStatistics& out) {
   const Usage& usage = row.unlabelled().usage;
   const Resources available = max_each(row.unlabelled().portion.guarantee - usage.used, {});
@@ -202,6 +208,17 @@ void write_node(const view::NodeRow& row, const ResourceTypes& types, proto::Nod
   out.set_node_state(static_cast<proto::NodeState>(row.state));
   out.set_health_report(row.health_report);
   out.set_last_health_report_time(epoch_ms(row.last_health_report));
+  if (row.decommissioning_timeout) {
+    // Java reads the unsigned field as signed, and so gets its -1.
+    out.set_decommissioning_timeout(static_cast<std::uint32_t>(
+        std::max(to_int32(*row.decommissioning_timeout / std::chrono::seconds(1)), -1)));
+  }
+}
+
+void write_vitals(const view::Vitals& vitals, proto::NodeReport& out) {
+  out.set_last_health_report_time(epoch_ms(vitals.health_checked));
+  write_utilization(vitals.machine, *out.mutable_node_utilization());
+  write_utilization(vitals.containers, *out.mutable_containers_utilization());
 }
 
 void write_metrics(const view::NodeCounts& nodes, proto::YarnClusterMetrics& out) {

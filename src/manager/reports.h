@@ -30,6 +30,7 @@ void write_attempt(const view::AttemptRow& row, const ReportContext& context,
 void write_container(const cluster::ContainerInfo& container, const std::string& user,
                      const ResourceTypes& types, proto::ContainerReport& out);
 void write_node(const view::NodeRow& row, const ResourceTypes& types, proto::NodeReport& out);
+void write_vitals(const view::Vitals& vitals, proto::NodeReport& out);
 void write_metrics(const view::NodeCounts& nodes, proto::YarnClusterMetrics& out);
 
 // With its descendants, `levels` deep.

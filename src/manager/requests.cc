@@ -1,8 +1,8 @@
 #include "manager/requests.h"
 
 #include <algorithm>
-#include <cctype>
 #include <chrono>
+#include <cmath>
 #include <limits>
 #include <set>
 #include <utility>
@@ -19,8 +19,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kTypeBytes = 20;  // YARN cuts an application's type here
+constexpr float kMaxCores = 1e6F;
 constexpr Duration kCentury = 24h * 365 * 100;
-constexpr std::string_view kDefaultRack = "/default-rack";
 
 Outcome<> check_length(std::string_view text, std::size_t limit, std::string_view what) {
   if (text.size() > limit) {
@@ -138,13 +138,15 @@ bool is_port(std::int32_t port) {
   return port >= 0 && port <= std::numeric_limits<std::uint16_t>::max();
 }
 
-// It goes into addresses and links as it is.
 bool is_host(const std::string& host) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("-._:[]%").contains(static_cast<char>(letter));
-  };
-  return !host.empty() && host.size() <= kMaxHostBytes && std::ranges::all_of(host, is_plain);
+  return !host.empty() && host.size() <= kMaxHostBytes && std::ranges::all_of(host, is_host_letter);
+}
+
+// Java's nodes give -1 for what they cannot measure.
+view::Utilization read_utilization(const proto::ResourceUtilization& utilization) {
+  const float cores = utilization.cpu();
+  return {std::max(utilization.pmem(), 0), std::max(utilization.vmem(), 0),
+          std::isnan(cores) ? 0 : std::clamp(cores, 0.F, kMaxCores)};
 }
 
 }  // namespace
@@ -161,6 +163,7 @@ Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext
                                  .label = read_label(context),
                                  .master_rows = HEDDLE_TRY(read_master_rows(context, types)),
                                  .attempts = context.max_app_attempts()};
+  submission.keeps_containers = context.keep_containers_across_application_attempts();
   if (context.has_priority()) {
     submission.priority = context.priority().priority();
   }
@@ -259,7 +262,6 @@ Outcome<cluster::NodeRegistration> read_registration(
   HEDDLE_TRY(check_node_id({id.host, request.http_port()}));
   cluster::NodeRegistration read{.id = id,
                                  .http_port = request.http_port(),
-                                 .rack = std::string(kDefaultRack),
                                  .version = keep_tail(request.nm_version(), kMaxHostBytes),
                                  .capacity = HEDDLE_TRY(protocol::read(
                                      request.resource(), types, protocol::UnknownTypes::kIgnore)),
@@ -292,6 +294,13 @@ cluster::Health read_health(const proto::NodeStatus& status) {
   return {.is_healthy = !status.has_node_health_status() || health.is_node_healthy(),
           .report = keep_tail(health.health_report(), kMaxReportBytes),
           .checked = from_epoch_ms(health.last_health_report_time())};
+}
+
+view::Vitals read_vitals(const proto::NodeStatus& status, const Resources& machine_size) {
+  return {.health_checked = from_epoch_ms(status.node_health_status().last_health_report_time()),
+          .machine = read_utilization(status.node_utilization()),
+          .containers = read_utilization(status.containers_utilization()),
+          .machine_size = machine_size};
 }
 
 cluster::Inventory read_inventory(const proto::NodeStatus& status) {

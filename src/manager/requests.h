@@ -9,6 +9,7 @@
 #include "protocol/client.pb.h"
 #include "protocol/master.pb.h"
 #include "protocol/tracker.pb.h"
+#include "view/rows.h"
 
 // From the wire to the cluster's messages, within limits that no real caller comes near.
 namespace heddle::manager {
@@ -41,6 +42,7 @@ Outcome<cluster::NodeRegistration> read_registration(
     const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types);
 Outcome<std::string> read_own_label(const proto::NodeLabels& labels);  // empty for none
 cluster::Health read_health(const proto::NodeStatus& status);
+view::Vitals read_vitals(const proto::NodeStatus& status, const Resources& machine_size);
 cluster::Inventory read_inventory(const proto::NodeStatus& status);
 
 }  // namespace heddle::manager

@@ -21,6 +21,7 @@
 namespace heddle::manager {
 
 class LabelKeeper;
+class NodeKeeper;
 
 // What the services work with. It outlives them, and all tasks that they post.
 struct Context {
@@ -31,6 +32,7 @@ struct Context {
   NodeDesk& desk;
   Publisher& publisher;
   Refresher& refresher;
+  NodeKeeper& nodes;
   Resources minimum_allocation;
   std::string web_address;  // host:port, once that is bound
 
@@ -56,6 +58,7 @@ void add_label_queries(rpc::Service& service, const Context& context);
 
 // Parts of the administration protocol.
 void add_group_calls(rpc::Service& service, const Context& context);
+void add_node_commands(rpc::Service& service, const Context& context);
 void add_label_commands(rpc::Service& service, const Context& context, LabelKeeper& labels);
 
 rpc::Service master_service(const Context& context);

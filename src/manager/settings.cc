@@ -44,6 +44,10 @@ cluster::Settings read_cluster_settings(config::Site& site) {
       positive_ms(site, "yarn.nm.liveness-monitor.expiry-interval-ms", read.node_expiry);
   read.container_expiry = positive_ms(
       site, manager_key("rm.container-allocation.expiry-interval-ms"), read.container_expiry);
+  read.heartbeat_interval =
+      positive_ms(site, manager_key("nodemanagers.heartbeat-interval-ms"), read.heartbeat_interval);
+  read.unlisted_node_lifetime =
+      site.duration(manager_key("node-removal-untracked.timeout-ms"), read.unlisted_node_lifetime);
   read.startup_wait =
       site.duration(manager_key("work-preserving-recovery.scheduling-wait-ms"), read.startup_wait);
 
@@ -106,8 +110,6 @@ Settings read_settings(config::Site& site, const access::Policy& policy) {
   read.launch.total = site.duration("yarn.client.nodemanager-connect.max-wait-ms", 3min);
   read.launch.between_tries =
       positive_ms(site, "yarn.client.nodemanager-connect.retry-interval-ms", 10s);
-  read.heartbeat_interval =
-      positive_ms(site, manager_key("nodemanagers.heartbeat-interval-ms"), 1s);
 
   read.master_keys =
       read_key_schedule(site, manager_key("am-rm-tokens.master-key-rolling-interval-secs"),

@@ -33,7 +33,6 @@ struct Settings {
   LabelSettings labels;
   SubmissionRules submissions;
   LaunchPatience launch;
-  Duration heartbeat_interval;
   protocol::KeyRing::Schedule master_keys;
   protocol::KeyRing::Schedule node_token_keys;
   protocol::KeyRing::Schedule container_keys;

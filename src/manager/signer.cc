@@ -33,7 +33,7 @@ Signer::Signer(const Issuer& issuer, const AttemptId& attempt, const std::string
       node_key_(issuer.keys.nodes.keys().current) {}
 
 void Signer::write_container(const cluster::Grant& grant, proto::Container& out) const {
-  const ContainerId id{attempt_, grant.number};
+  const ContainerId& id = grant.id;
   protocol::write(id, *out.mutable_id());
   protocol::write(grant.node->id, *out.mutable_node_id());
   out.set_node_http_address(grant.node->http_address);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "manager/node_keeper.h"
 #include "manager/requests.h"
 #include "manager/services.h"
 #include "protocol/convert.h"
@@ -41,6 +42,10 @@ struct OrderWriter {
 
   void operator()(const cluster::CleanUpApplication& order) const {
     protocol::write(order.id, *out.add_applications_to_cleanup());
+  }
+
+  void operator()(const cluster::ResizeNode& order) const {
+    protocol::write(*order.size, issuer.types, *out.mutable_resource());
   }
 };
 
@@ -89,16 +94,34 @@ void answer_claim(const LabelClaim& claim, auto& response) {
   }
 }
 
-proto::RegisterNodeManagerResponse write_admission(const Issuer& issuer, const LabelClaim& claim) {
+template <class Response>
+void give_action(proto::NodeAction action, std::string cause, rpc::Reply reply) {
+  Response response;
+  response.set_node_action(action);
+  response.set_diagnostics_message(std::move(cause));
+  reply.send(response);
+}
+
+void turn_away(const Fault& fault, rpc::Reply reply) {
+  log::warn("A node was turned away: {}", fault.message);
+  give_action<proto::RegisterNodeManagerResponse>(proto::SHUTDOWN, fault.message, std::move(reply));
+}
+
+// `size` is given if the operator has replaced the node's own.
+void welcome(const Issuer& issuer, const LabelClaim& claim, const std::optional<Resources>& size,
+             rpc::Reply reply) {
   proto::RegisterNodeManagerResponse response;
   answer_claim(claim, response);
+  if (size) {
+    protocol::write(*size, issuer.types, *response.mutable_resource());
+  }
   response.set_node_action(proto::NORMAL);
   response.set_rm_identifier(issuer.manager_id);
   response.set_rm_version(std::string(kHadoopVersion));
   protocol::write(issuer.keys.containers.keys().current,
                   *response.mutable_container_token_master_key());
   protocol::write(issuer.keys.nodes.keys().current, *response.mutable_nm_token_master_key());
-  return response;
+  reply.send(response);
 }
 
 template <class Request>
@@ -111,6 +134,34 @@ std::vector<cluster::LogNews> read_log_news(const Request& request) {
   return news;
 }
 
+// What a registration holds beside the cluster's part of it.
+struct Newcomer {
+  LabelClaim claim;
+  std::vector<cluster::LogNews> logs;
+  view::Vitals vitals;
+  rpc::Reply reply;
+};
+
+void admit(const Context& context, Newcomer newcomer, const cluster::NodeRegistration& registration,
+           Cluster& cluster) {
+  if (const Outcome<> listed = cluster.check_listed(registration); !listed) {
+    newcomer.reply.defer(std::bind_front(turn_away, listed.error()));
+    return;
+  }
+  cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
+                               cluster.now().instant);
+  const cluster::NodeRef node = cluster.register_node(registration);
+  settle_claim(cluster, node, newcomer.claim);
+  cluster.report_logs(node, newcomer.logs);
+  auto link = std::make_shared<NodeLink>(registration.id, node, std::move(channel));
+  link->vitals = newcomer.vitals;
+  context.desk.open(std::move(link));
+  const Resources& size = cluster.find(registration.id)->status.capacity;
+  newcomer.reply.defer(
+      std::bind_front(welcome, std::cref(context.issuer), std::move(newcomer.claim),
+                      size == registration.capacity ? std::nullopt : std::optional(size)));
+}
+
 void register_node(const Context& context, const rpc::Caller& caller,
                    const proto::RegisterNodeManagerRequest& request, rpc::Reply reply) {
   if (turn_down(context.policy.may_register_node(caller.peer), reply)) {
@@ -120,26 +171,21 @@ void register_node(const Context& context, const rpc::Caller& caller,
   const Outcome<> fit =
       registration ? check_size(*registration, context) : std::unexpected(registration.error());
   if (!fit) {
-    log::warn("A node was turned away: {}", fit.error().message);
-    proto::RegisterNodeManagerResponse response;
-    response.set_node_action(proto::SHUTDOWN);
-    response.set_diagnostics_message(fit.error().message);
-    reply.send(response);
+    turn_away(fit.error(), std::move(reply));
     return;
   }
-  context.owner.post(answering(
-      std::move(reply),
-      [&context, registration = *std::move(registration), logs = read_log_news(request),
-       claim = read_claim(context, request)](Cluster& cluster) mutable {
-        cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
-                                     cluster.now().instant);
-        const cluster::NodeRef node = cluster.register_node(registration);
-        settle_claim(cluster, node, claim);
-        cluster.report_logs(node, logs);
-        context.desk.open(std::make_shared<NodeLink>(registration.id, node, std::move(channel)));
-        return Outcome<LabelClaim>(std::in_place, std::move(claim));
-      },
-      std::bind_front(write_admission, std::cref(context.issuer))));
+  const proto::Resource& machine =
+      request.has_physical_resource() ? request.physical_resource() : request.resource();
+  Newcomer newcomer{.claim = read_claim(context, request),
+                    .logs = read_log_news(request),
+                    .vitals = read_vitals(request.node_status(),
+                                          Resources::of(machine.memory(), machine.virtual_cores())),
+                    .reply = std::move(reply)};
+  context.nodes.receive(*std::move(registration),
+                        [&context, newcomer = std::move(newcomer)](
+                            const cluster::NodeRegistration& located, Cluster& cluster) mutable {
+                          admit(context, std::move(newcomer), located, cluster);
+                        });
 }
 
 struct Beat {
@@ -159,7 +205,7 @@ void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
   response.Clear();
   response.set_response_id(answer.response_id);
   response.set_node_action(proto::NORMAL);
-  response.set_next_heart_beat_interval(context.settings.heartbeat_interval.count());
+  response.set_next_heart_beat_interval(context.settings.cluster.heartbeat_interval.count());
   answer_claim(beat.claim, response);
   if (answer.orders) {
     for (const cluster::Order& order : *answer.orders) {
@@ -177,10 +223,19 @@ void answer_beat(const Context& context, const Beat& beat, rpc::Reply reply) {
 }
 
 void ask_to_register(std::string cause, rpc::Reply reply) {
-  proto::NodeHeartbeatResponse response;
-  response.set_node_action(proto::RESYNC);
-  response.set_diagnostics_message(std::move(cause));
-  reply.send(response);
+  give_action<proto::NodeHeartbeatResponse>(proto::RESYNC, std::move(cause), std::move(reply));
+}
+
+void answer_stranger(const Context& context, NodeId id, rpc::Reply reply) {
+  context.owner.then([id = std::move(id), reply = std::move(reply)](Cluster& cluster) mutable {
+    if (const cluster::Node* node = cluster.find(id); node != nullptr && node->is_dismissed) {
+      give_action<proto::NodeHeartbeatResponse>(
+          proto::SHUTDOWN, "The node was decommissioned, as the include and exclude files ask",
+          std::move(reply));
+    } else {
+      ask_to_register("The manager does not know this node", std::move(reply));
+    }
+  });
 }
 
 void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& request,
@@ -192,7 +247,7 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
             .node_key_id = request.last_known_nm_token_master_key().key_id(),
             .claim = read_claim(context, request)};
   if (!beat.link) {
-    ask_to_register("The manager does not know this node", std::move(reply));
+    answer_stranger(context, protocol::read(status.node_id()), std::move(reply));
     return;
   }
   std::unique_lock lock(beat.link->mutex);
@@ -209,6 +264,7 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
       cluster.report_logs(node, logs);
     });
   }
+  beat.link->vitals = read_vitals(status, beat.link->vitals.machine_size);
   std::optional<cluster::NodeReport> report = beat.link->channel.receive(
       beat.response_id, read_health(status), read_inventory(status), steady_now());
   if (!report && !beat.claim) {

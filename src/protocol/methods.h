@@ -74,6 +74,14 @@ class UnRegisterNodeManagerRequest;
 class UnRegisterNodeManagerResponse;
 class RefreshQueuesRequest;
 class RefreshQueuesResponse;
+class RefreshNodesRequest;
+class RefreshNodesResponse;
+class CheckForDecommissioningNodesRequest;
+class CheckForDecommissioningNodesResponse;
+class UpdateNodeResourceRequest;
+class UpdateNodeResourceResponse;
+class RefreshNodesResourcesRequest;
+class RefreshNodesResourcesResponse;
 class AddToClusterNodeLabelsRequest;
 class AddToClusterNodeLabelsResponse;
 class RemoveFromClusterNodeLabelsRequest;
@@ -190,6 +198,16 @@ inline constexpr std::string_view kAdminProtocol =
     "org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB";
 inline constexpr rpc::Method<proto::RefreshQueuesRequest, proto::RefreshQueuesResponse>
     kRefreshQueues{"refreshQueues"};
+inline constexpr rpc::Method<proto::RefreshNodesRequest, proto::RefreshNodesResponse> kRefreshNodes{
+    "refreshNodes"};
+inline constexpr rpc::Method<proto::CheckForDecommissioningNodesRequest,
+                             proto::CheckForDecommissioningNodesResponse>
+    kCheckForDecommissioningNodes{"checkForDecommissioningNodes"};
+inline constexpr rpc::Method<proto::UpdateNodeResourceRequest, proto::UpdateNodeResourceResponse>
+    kUpdateNodeResource{"updateNodeResource"};
+inline constexpr rpc::Method<proto::RefreshNodesResourcesRequest,
+                             proto::RefreshNodesResourcesResponse>
+    kRefreshNodesResources{"refreshNodesResources"};
 inline constexpr rpc::Method<proto::AddToClusterNodeLabelsRequest,
                              proto::AddToClusterNodeLabelsResponse>
     kAddToClusterNodeLabels{"addToClusterNodeLabels"};

@@ -84,6 +84,20 @@ struct QueueRow {
   [[nodiscard]] Usage total_usage() const;
 };
 
+struct Utilization {
+  std::int32_t physical_mb = 0;
+  std::int32_t virtual_mb = 0;
+  float cores = 0;
+};
+
+// What changes with each of a node's heartbeats, and so is in no row.
+struct Vitals {
+  Timestamp health_checked;
+  Utilization machine;
+  Utilization containers;
+  Resources machine_size;
+};
+
 struct NodeRow {
   NodeId id;
   NodeState state = NodeState::kNew;
@@ -96,6 +110,7 @@ struct NodeRow {
   Resources capacity;
   Resources used;
   std::int64_t containers = 0;
+  std::optional<Duration> decommissioning_timeout;  // negative for no limit
 
   [[nodiscard]] std::string http_address() const;
 };

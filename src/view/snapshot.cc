@@ -28,6 +28,11 @@ std::optional<std::size_t> Snapshot::find_queue(std::string_view name) const {
   return tree_->find(name);
 }
 
+Vitals Snapshot::vitals(const NodeRow& node) const {
+  const std::optional<Vitals> latest = vitals_ ? vitals_(node.id) : std::nullopt;
+  return latest.value_or(Vitals{.health_checked = node.last_health_report});
+}
+
 Resources Snapshot::total() const {
   Resources sum;
   for (const auto& [label, size] : cluster_.partitions) {
@@ -62,7 +67,8 @@ Fullness Snapshot::fullness(const ApplicationRow& application) const {
   return fullness;
 }
 
-Builder::Builder(std::shared_ptr<const QueuePlan> plan) {
+Builder::Builder(std::shared_ptr<const QueuePlan> plan, VitalsSource vitals) {
+  next_.vitals_ = std::move(vitals);
   std::vector<QueueRow> rows(plan->queues.size());
   put_queues(std::move(plan), std::move(rows));
 }

@@ -21,6 +21,9 @@ struct Fullness {
   double of_whole = 0;  // the partition for a queue, and the cluster for an application
 };
 
+// Any thread may call it. Empty for a node that has departed.
+using VitalsSource = std::function<std::optional<Vitals>(const NodeId&)>;
+
 // The cluster at one moment. It never changes, and any thread may read it. Queues are known by
 // their index in plan().queues; the root's is kRoot.
 class Snapshot {
@@ -32,6 +35,9 @@ class Snapshot {
   [[nodiscard]] const Table<ApplicationRow>& applications() const { return applications_; }
   [[nodiscard]] const QueuePlan& plan() const;
   [[nodiscard]] const QueueRow& queue(std::size_t index) const { return (*queues_)[index]; }
+
+  // Unlike all else, these are as of now.
+  [[nodiscard]] Vitals vitals(const NodeRow& node) const;
 
   // By its full path, or by a last name that no other queue has.
   [[nodiscard]] std::optional<std::size_t> find_queue(std::string_view name) const;
@@ -53,12 +59,13 @@ class Snapshot {
   std::shared_ptr<const std::vector<QueueRow>> queues_;
   Table<NodeRow> nodes_;
   Table<ApplicationRow> applications_;
+  VitalsSource vitals_;
 };
 
 // Gathers changes on the thread that owns the cluster.
 class Builder {
  public:
-  explicit Builder(std::shared_ptr<const QueuePlan> plan);
+  explicit Builder(std::shared_ptr<const QueuePlan> plan, VitalsSource vitals = {});
 
   void put_cluster(const ClusterRow& row) { next_.cluster_ = row; }
   void put_node(NodeRow row) { nodes_.put(std::move(row)); }

@@ -125,7 +125,7 @@ Response get_nodes(const Reading& reading) {
   }
   return list_response("nodes", "node", std::move(rows),
                        [snapshot = reading.snapshot](const view::NodeRow& node) {
-                         return node_json(node, snapshot->plan().resource_types);
+                         return node_json(*snapshot, node);
                        });
 }
 
@@ -141,7 +141,7 @@ Response get_node(const Reading& reading) {
   if (node == nullptr) {
     return error_response(Status::kNotFound, fmt::format("nodeId, {}, is not found", name));
   }
-  return object_response("node", node_json(*node, reading.snapshot->plan().resource_types));
+  return object_response("node", node_json(*reading.snapshot, *node));
 }
 
 // Fetches a snapshot, and comes back to the server's thread to render it.

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/text.h"
@@ -102,6 +104,47 @@ std::string_view tracking_ui(ApplicationState state) {
   return state == ApplicationState::kRunning ? "ApplicationMaster" : "UNASSIGNED";
 }
 
+// These two are fractions of the whole machine.
+double memory_in_use(const view::Vitals& vitals) {
+  return vitals.machine.physical_mb /
+         static_cast<double>(std::max(vitals.machine_size.memory_mb(), 1L));
+}
+
+double cores_in_use(const view::Vitals& vitals) {
+  return vitals.machine.cores / static_cast<double>(std::max(vitals.machine_size.vcores(), 1L));
+}
+
+Json utilization_json(const view::Vitals& vitals) {
+  Json json;
+  json["nodePhysicalMemoryMB"] = vitals.machine.physical_mb;
+  json["nodeVirtualMemoryMB"] = vitals.machine.virtual_mb;
+  json["nodeCPUUsage"] = vitals.machine.cores;
+  json["aggregatedContainersPhysicalMemoryMB"] = vitals.containers.physical_mb;
+  json["aggregatedContainersVirtualMemoryMB"] = vitals.containers.virtual_mb;
+  json["containersCPUUsage"] = vitals.containers.cores;
+  return json;
+}
+
+// Each machine counts for that fraction of its node's size which it has in use.
+void add_utilization(const view::Snapshot& snapshot, Json& json) {
+  double memory = 0;
+  double vcores = 0;
+  for (const view::NodeRow& node : snapshot.nodes()) {
+    if (node.state == NodeState::kRunning) {
+      const view::Vitals vitals = snapshot.vitals(node);
+      memory +=
+          std::min(memory_in_use(vitals), 1.) * static_cast<double>(node.capacity.memory_mb());
+      vcores += std::min(cores_in_use(vitals), 1.) * static_cast<double>(node.capacity.vcores());
+    }
+  }
+  const auto add = [&json](const std::string& name, double used, std::int64_t total) {
+    json[name] = std::llround(used);
+    json[name + "Percent"] = total > 0 ? std::llround(used * 100 / static_cast<double>(total)) : 0;
+  };
+  add("utilizedMB", memory, snapshot.total().memory_mb());
+  add("utilizedVirtualCores", vcores, snapshot.total().vcores());
+}
+
 }  // namespace
 
 double percent_of(double fraction) {
@@ -177,6 +220,7 @@ Json metrics_json(const view::Snapshot& snapshot) {
   add_amounts("reserved", usage.reserved);
   add_amounts("pending", usage.pending);
   add_amounts("available", size - usage.used - usage.reserved);
+  add_utilization(snapshot, json);
   json["containersAllocated"] = usage.containers;
   json["containersReserved"] = usage.reserved_containers;
   json["containersPending"] = usage.pending_containers;
@@ -199,12 +243,13 @@ Json metrics_json(const view::Snapshot& snapshot) {
   return json;
 }
 
-Json node_json(const view::NodeRow& node, const ResourceTypes& types) {
-  const bool is_scheduled =
-      node.state == NodeState::kRunning || node.state == NodeState::kDecommissioning;
+Json node_json(const view::Snapshot& snapshot, const view::NodeRow& node) {
+  const ResourceTypes& types = snapshot.plan().resource_types;
+  const view::Vitals vitals = snapshot.vitals(node);
   const bool is_reachable =
-      is_scheduled || node.state == NodeState::kNew || node.state == NodeState::kUnhealthy;
-  const Resources available = is_scheduled ? node.capacity - node.used : Resources{};
+      node.state <= NodeState::kUnhealthy || node.state == NodeState::kDecommissioning;
+  const Resources available =
+      node.state == NodeState::kRunning ? node.capacity - node.used : Resources{};
   Json json;
   json["id"] = to_string(node.id);
   json["rack"] = node.rack;
@@ -214,7 +259,7 @@ Json node_json(const view::NodeRow& node, const ResourceTypes& types) {
   json["state"] = to_string(node.state);
   json["nodeHostName"] = node.id.host;
   json["nodeHTTPAddress"] = is_reachable ? node.http_address() : "";
-  json["lastHealthUpdate"] = epoch_ms(node.last_health_report);
+  json["lastHealthUpdate"] = epoch_ms(vitals.health_checked);
   json["version"] = node.version;
   json["healthReport"] = node.health_report;
   json["numContainers"] = node.containers;
@@ -225,6 +270,9 @@ Json node_json(const view::NodeRow& node, const ResourceTypes& types) {
   json["usedResource"] = resource_json(node.used, types);
   json["availableResource"] = resource_json(available, types);
   json["totalResource"] = resource_json(node.capacity, types);
+  json["memUtilization"] = percent_of(memory_in_use(vitals));
+  json["cpuUtilization"] = percent_of(cores_in_use(vitals));
+  json["resourceUtilization"] = utilization_json(vitals);
   for (const char* name : {"numRunningOpportContainers", "usedMemoryOpportGB",
                            "usedVirtualCoresOpport", "numQueuedContainers"}) {
     json[name] = 0;

@@ -16,7 +16,7 @@ Json usage_json(const view::UsageByPartition& usage, const ResourceTypes& types)
 
 Json info_json(const view::Snapshot& snapshot);
 Json metrics_json(const view::Snapshot& snapshot);
-Json node_json(const view::NodeRow& node, const ResourceTypes& types);
+Json node_json(const view::Snapshot& snapshot, const view::NodeRow& node);
 
 struct ApplicationDetail {
   Timestamp now;

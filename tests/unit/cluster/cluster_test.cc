@@ -17,7 +17,7 @@ TEST(Applications, RunFromSubmissionToCleanUp) {
             "Waiting for its master (1 GB, 1 vcore) because the cluster has 0 usable nodes.");
   rig.add_node(Rig::node("a"));
   ASSERT_THAT(rig.launches, SizeIs(1));
-  EXPECT_EQ(rig.launches[0].container.number, 1);
+  EXPECT_EQ(rig.launches[0].container.id.number, 1);
   EXPECT_EQ(rig.cluster.diagnostics(app), "");
 
   const AttemptId attempt = app.attempt().id;
@@ -201,7 +201,7 @@ TEST(Containers, ANodeKeepsAnEndUntilTheMasterHasHeardIt) {
   Rig rig;
   const NodeRef node = rig.add_node(Rig::node("a"));
   const AttemptId attempt = rig.start(rig.unmanaged());
-  const ContainerId id{attempt, rig.ask(attempt, 1).granted.at(0).number};
+  const ContainerId id = rig.ask(attempt, 1).granted.at(0).id;
   rig.report(node, {.ended = {{id, 3, "boom"}}});
   EXPECT_EQ(rig.free_gb(), 8);
   EXPECT_EQ(rig.allocate(attempt).completed.at(0).exit.status, 3);
@@ -214,7 +214,7 @@ TEST(Containers, RoomIsUsedAgainOnlyWhenTheNodeHasStoppedTheLast) {
   Rig rig;
   const NodeRef node = rig.add_node(Rig::node("a"));
   const AttemptId attempt = rig.start(rig.unmanaged());
-  const ContainerId id{attempt, rig.ask(attempt, 2, 8).granted.at(0).number};
+  const ContainerId id = rig.ask(attempt, 2, 8).granted.at(0).id;
   const AllocateReply reply = rig.allocate(attempt, {.releases = {id}});
   EXPECT_EQ(reply.completed.at(0).exit.status, exit_status::kAborted);
   EXPECT_THAT(reply.granted, IsEmpty());
@@ -241,7 +241,7 @@ TEST(Containers, OnlyTheirOwnNodeAndMasterCanEndThem) {
   rig.add_node(Rig::node("a"));
   const AttemptId owner = rig.start(rig.unmanaged());
   const AttemptId other = rig.start(rig.unmanaged());
-  const ContainerId id{owner, rig.ask(owner, 1).granted.at(0).number};
+  const ContainerId id = rig.ask(owner, 1).granted.at(0).id;
   rig.report(rig.add_node(Rig::node("b")), {.ended = {{id, 0, ""}}});
   EXPECT_EQ(rig.cluster.allocate(other, {.releases = {id}}).error().kind,
             FaultKind::kInvalidRelease);

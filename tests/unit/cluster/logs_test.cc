@@ -14,7 +14,7 @@ class Aggregating : public testing::Test {
     const AllocateReply reply = rig.ask(attempt, 3, 8);
     ASSERT_EQ(reply.granted.size(), 3);
     for (const Grant& grant : reply.granted) {
-      const ContainerId id{attempt, grant.number};
+      const ContainerId& id = grant.id;
       if (grant.node->id.host == "a") {
         rig.report(rig.nodes["a"], {.started = {id}});
       } else if (grant.node->id.host == "b") {
@@ -69,7 +69,7 @@ TEST_F(Aggregating, ANodeThatRunsAnotherContainerOwesAnotherReport) {
   EXPECT_EQ(after("b", LogStatus::kSucceeded), LogStatus::kRunning);
   const AllocateReply reply = rig.ask(attempt, 1, 8);
   ASSERT_EQ(reply.granted.size(), 1);
-  rig.report(rig.nodes["b"], {.started = {{attempt, reply.granted[0].number}}});
+  rig.report(rig.nodes["b"], {.started = {reply.granted[0].id}});
   end();
   EXPECT_EQ(status(), LogStatus::kRunning);
 }

@@ -83,7 +83,7 @@ TEST(Preempted, AMasterIsWarnedAndThenToldForWhom) {
   const AttemptId owed = rig.start(submission);
   rig.ask(owed, 1);
   rig.wait(3s);
-  EXPECT_EQ(rig.allocate(hog).marked.at(0).number, 8);
+  EXPECT_EQ(rig.allocate(hog).marked.at(0).id.number, 8);
 
   rig.wait(15s);
   const ContainerExit exit = rig.ask(hog, 1).completed.at(0).exit;

@@ -79,7 +79,7 @@ class Rig {
   void exit_master(std::int32_t status, const std::string& diagnostics = "") {
     const MasterLaunch launch = launches.back();
     report(nodes.at(launch.container.node->id.host),
-           {.ended = {{{launch.attempt, launch.container.number}, status, diagnostics}}});
+           {.ended = {{launch.container.id, status, diagnostics}}});
   }
 
   template <class Kind>

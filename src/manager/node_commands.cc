@@ -1,0 +1,144 @@
+// The calls of the administration protocol that manage nodes.
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/log.h"
+#include "manager/node_keeper.h"
+#include "manager/requests.h"
+#include "manager/services.h"
+#include "protocol/admin.pb.h"
+#include "protocol/convert.h"
+#include "protocol/methods.h"
+
+namespace heddle::manager {
+namespace {
+
+using cluster::Cluster;
+
+template <class Response>
+void answer_refresh(const Result<>& refreshed, std::string_view what, const rpc::Caller& caller,
+                    rpc::Reply reply) {
+  if (refreshed) {
+    log::info("The {} were refreshed by {}", what, caller.name);
+    reply.send(Response());
+    return;
+  }
+  const std::string& errors = refreshed.error().message;
+  log::warn("A refresh of the {} by {} was refused: {}", what, caller.name, errors);
+  reply.fail(protocol::to_remote(
+      {FaultKind::kRefused,
+       fmt::format("Failed to refresh the {}; the old ones stay in force:\n{}", what, errors)}));
+}
+
+void refresh_nodes(const Context& context, const rpc::Caller& caller,
+                   const proto::RefreshNodesRequest& request, rpc::Reply reply) {
+  if (turn_down(context.policy.may_administer(caller.name), reply)) {
+    return;
+  }
+  if (request.decommission_type() == proto::RefreshNodesRequest::FORCEFUL) {
+    log::info("Graceful decommissioning was cut short by {}", caller.name);
+    context.owner.post(answering(
+        std::move(reply),
+        [](Cluster& cluster) {
+          cluster.end_decommissioning();
+          return Outcome<>();
+        },
+        empty_response<proto::RefreshNodesResponse>));
+    return;
+  }
+  std::optional<Duration> timeout;
+  if (request.has_decommission_timeout()) {
+    timeout = std::chrono::seconds(std::max(request.decommission_timeout(), -1));
+  }
+  const bool is_graceful = request.decommission_type() == proto::RefreshNodesRequest::GRACEFUL;
+  answer_refresh<proto::RefreshNodesResponse>(context.nodes.refresh_lists(is_graceful, timeout),
+                                              "lists of nodes", caller, std::move(reply));
+}
+
+void list_decommissioning(const Context& context, const rpc::Caller& caller,
+                          const proto::CheckForDecommissioningNodesRequest& /*request*/,
+                          rpc::Reply reply) {
+  if (turn_down(context.policy.may_administer(caller.name), reply)) {
+    return;
+  }
+  context.owner.then(answering(
+      std::move(reply),
+      [](Cluster& cluster) -> Outcome<std::vector<NodeId>> {
+        return cluster.present_nodes(NodeState::kDecommissioning);
+      },
+      [](const std::vector<NodeId>& ids) {
+        proto::CheckForDecommissioningNodesResponse response;
+        for (const NodeId& id : ids) {
+          protocol::write(id, *response.add_decommissioning_nodes());
+        }
+        return response;
+      }));
+}
+
+// A type that the call leaves out keeps its amount.
+Outcome<NodeSize> read_size(const proto::ResourceOption& option, const ResourceTypes& types) {
+  const proto::Resource& resource = option.resource();
+  const Resources amounts = HEDDLE_TRY(protocol::read(resource, types));
+  NodeSize size;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    const bool is_named = type > kVcores
+                              ? std::ranges::count(resource.resource_value_map(), types[type].name,
+                                                   &proto::ResourceInformation::key) > 0
+                          : type == kMemory ? resource.has_memory()
+                                            : resource.has_virtual_cores();
+    size.amounts[type] = is_named ? std::optional(amounts[type]) : std::nullopt;
+  }
+  if (option.has_over_commit_timeout() && option.over_commit_timeout() >= 0) {
+    size.overcommit_timeout = Duration(option.over_commit_timeout());
+  }
+  return size;
+}
+
+Outcome<NodeSizes> read_sizes(const proto::UpdateNodeResourceRequest& request,
+                              const ResourceTypes& types) {
+  NodeSizes sizes;
+  for (const proto::NodeResourceMap& entry : request.node_resource_map()) {
+    const NodeId id = protocol::read(entry.node_id());
+    HEDDLE_TRY(check_node_id(id));
+    sizes[id] = HEDDLE_TRY(read_size(entry.resource_option(), types));
+  }
+  return sizes;
+}
+
+void resize_nodes(const Context& context, const rpc::Caller& caller,
+                  const proto::UpdateNodeResourceRequest& request, rpc::Reply reply) {
+  if (turn_down(context.policy.may_administer(caller.name), reply)) {
+    return;
+  }
+  Outcome<NodeSizes> sizes = read_sizes(request, context.issuer.types);
+  if (turn_down(sizes, reply)) {
+    return;
+  }
+  log::info("{} asks for new sizes of {} nodes", caller.name, sizes->size());
+  context.owner.post(answering(
+      std::move(reply),
+      [sizes = *std::move(sizes)](Cluster& cluster) { return cluster.resize_nodes(sizes); },
+      empty_response<proto::UpdateNodeResourceResponse>));
+}
+
+void refresh_sizes(const Context& context, const rpc::Caller& caller,
+                   const proto::RefreshNodesResourcesRequest& /*request*/, rpc::Reply reply) {
+  if (!turn_down(context.policy.may_administer(caller.name), reply)) {
+    answer_refresh<proto::RefreshNodesResourcesResponse>(
+        context.nodes.refresh_sizes(), "sizes of nodes", caller, std::move(reply));
+  }
+}
+
+}  // namespace
+
+void add_node_commands(rpc::Service& service, const Context& context) {
+  const auto shared = std::cref(context);
+  service.add(protocol::kRefreshNodes, std::bind_front(refresh_nodes, shared));
+  service.add(protocol::kCheckForDecommissioningNodes,
+              std::bind_front(list_decommissioning, shared));
+  service.add(protocol::kUpdateNodeResource, std::bind_front(resize_nodes, shared));
+  service.add(protocol::kRefreshNodesResources, std::bind_front(refresh_sizes, shared));
+}
+
+}  // namespace heddle::manager
