@@ -144,10 +144,18 @@ Result<std::vector<std::string>> Folder::list() const {
   }
   again.release();
   std::vector<std::string> names;
-  while (const dirent* entry = readdir(stream.get())) {
+  while (true) {
+    errno = 0;  // nothing else tells a failing disk from the end
+    const dirent* entry = readdir(stream.get());
+    if (entry == nullptr) {
+      break;
+    }
     if (is_plain_name(entry->d_name)) {
       names.emplace_back(entry->d_name);
     }
+  }
+  if (errno != 0) {
+    return failure("list", "");
   }
   return names;
 }
