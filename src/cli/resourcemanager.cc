@@ -12,7 +12,10 @@ Action resourcemanager_command(CLI::App& /*command*/) {
     auto site = config::Site::load(invocation.config_folder);
     raise_open_file_limit();
     const StopSignals signals;
-    const auto manager = HEDDLE_TRY(manager::Manager::start(site));
+    const auto manager = manager::Manager::start(site, signals.token());
+    if (!manager && signals.signal() == 0) {
+      return std::unexpected(manager.error());
+    }
     signals.wait();
     log::info("The manager is stopping");
     return 0;

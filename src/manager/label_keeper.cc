@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "base/log.h"
+
 namespace heddle::manager {
 namespace {
 
@@ -15,10 +17,12 @@ Result<store::LabelStore> open_label_store(const LabelSettings& settings, std::s
 
 }  // namespace
 
-Result<> LabelKeeper::open(const LabelSettings& settings) {
+Result<> LabelKeeper::open(const LabelSettings& settings, const std::stop_token& stop) {
   if (!settings.is_enabled) {
     return {};
   }
+  log::info("Reading the node labels in {}", to_string(settings.folder));
+  const std::stop_callback on_stop(stop, [this] { thread_.request_stop(); });
   Result<store::LabelStore> store = open_label_store(settings, thread_.get_stop_token());
   if (!store) {
     return fail("{}: {}", kLabelFolderKey, store.error().message);

@@ -23,8 +23,9 @@ class LabelKeeper {
   // The owner must run for as long as the keeper lives.
   explicit LabelKeeper(Owner& owner) : owner_(owner) {}
 
-  // Gives the cluster the labels that are stored. Call it once, before any change.
-  Result<> open(const LabelSettings& settings);
+  // Gives the cluster the labels that are stored. Call it once, before any change. A stop request
+  // meanwhile ends the keeper.
+  Result<> open(const LabelSettings& settings, const std::stop_token& stop);
 
   // `done` runs on the keeper's thread, unless the keeper ends first.
   void change(LabelEdit edit, Done done);

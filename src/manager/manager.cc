@@ -58,7 +58,7 @@ class RunningManager final : public Manager {
 
   [[nodiscard]] const Addresses& addresses() const override { return addresses_; }
 
-  Result<> open() {
+  Result<> open(const std::stop_token& stop) {
     owner_.start(std::bind_front(&RunningManager::carry_out, this));
     HEDDLE_TRY(open_web());
 
@@ -70,7 +70,7 @@ class RunningManager final : public Manager {
     rpc::Service admin = admin_service(context_);
     add_group_calls(admin, context_);
     add_node_commands(admin, context_);
-    HEDDLE_TRY(labels_->open(settings_.labels));
+    HEDDLE_TRY(labels_->open(settings_.labels, stop));
     add_label_commands(admin, context_, *labels_);
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());
@@ -158,7 +158,7 @@ class RunningManager final : public Manager {
 
 }  // namespace
 
-Result<std::unique_ptr<Manager>> Manager::start(config::Site& site) {
+Result<std::unique_ptr<Manager>> Manager::start(config::Site& site, const std::stop_token& stop) {
   auto policy = std::make_unique<access::Policy>(site);
   Settings settings = read_settings(site, *policy);
   std::optional<QueuePlan> read = config::read_queue_plan(site);
@@ -168,7 +168,7 @@ Result<std::unique_ptr<Manager>> Manager::start(config::Site& site) {
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
   auto manager = std::make_unique<RunningManager>(std::move(policy), std::move(settings), site,
                                                   plan, std::move(node_files), moment_now());
-  HEDDLE_TRY(manager->open());
+  HEDDLE_TRY(manager->open(stop));
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
             version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),

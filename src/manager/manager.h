@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 
 #include "base/address.h"
 #include "base/result.h"
@@ -19,8 +20,10 @@ struct Addresses {
 // The ResourceManager. It runs on threads of its own until it is destroyed.
 class Manager {
  public:
-  // Fails with all of the site's problems at once, or if a port cannot be had.
-  static Result<std::unique_ptr<Manager>> start(config::Site& site);
+  // Fails with all of the site's problems at once, or if a port cannot be had. A stop request
+  // makes it fail rather than wait for its label store.
+  static Result<std::unique_ptr<Manager>> start(config::Site& site,
+                                                const std::stop_token& stop = {});
 
   virtual ~Manager() = default;
 

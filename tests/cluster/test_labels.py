@@ -1,6 +1,7 @@
 """Node labels: their commands, their store, and nodes that name their own."""
 
 import signal
+import socket
 from pathlib import Path
 
 import pytest
@@ -186,6 +187,16 @@ def test_a_change_waits_for_hdfs_and_nothing_else_does(cluster, hdfs):
     manager.kill()
     cluster.start_manager()
     assert labels(cluster) == {"a": True, "d": True}
+
+
+def test_a_manager_that_waits_for_hdfs_can_be_stopped(cluster):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        cluster.yarn[FOLDER] = f"hdfs://127.0.0.1:{silent.getsockname()[1]}/labels"
+        cluster.write_conf()
+        manager = cluster.spawn("manager", under_test(), "resourcemanager")
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            assert manager.stop() == 0
 
 
 @pytest.mark.parametrize("scheme", ["file", "hdfs"])
