@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include <clocale>
 #include <csignal>
@@ -21,16 +22,21 @@ using hdfs::Failure;
 using hdfs::FileResult;
 
 // YARN's modes: every file can be run, and none written.
-void set_modes(const Path& path, bool is_shared) {
+Result<> set_modes(const Path& path, bool is_shared) {
   const fs::file_status status = fs::symlink_status(path);
-  if (fs::is_directory(status)) {
-    fs::permissions(path, static_cast<fs::perms>(is_shared ? 0755 : 0700));
-    for (const Path& child : fs::directory_iterator(path)) {
-      set_modes(child, is_shared);
-    }
-  } else if (fs::is_regular_file(status)) {
-    fs::permissions(path, static_cast<fs::perms>(is_shared ? 0555 : 0500));
+  if (fs::is_symlink(status)) {
+    return {};
   }
+  const mode_t mode = fs::is_directory(status) ? 0755 : 0555;
+  if (chmod(path.c_str(), is_shared ? mode : mode & S_IRWXU) != 0) {
+    return fail_errno("cannot set the mode of " + path.string());
+  }
+  if (fs::is_directory(status)) {
+    for (const Path& child : fs::directory_iterator(path)) {
+      HEDDLE_TRY(set_modes(child, is_shared));
+    }
+  }
+  return {};
 }
 
 Result<> confine(const Identity& identity) {
@@ -81,7 +87,7 @@ FileResult<std::int64_t> localize(const std::vector<std::string>& arguments) try
       HEDDLE_TRY(unpack_in_place(order, budget));
     }
   }
-  set_modes(name_of(order.source), order.is_shared);
+  HEDDLE_TRY(set_modes(name_of(order.source), order.is_shared));
   return budget.disk_bytes();
 } catch (const fs::filesystem_error& error) {
   return fail("{}: {}", error.path1().string(), error.code().message());
