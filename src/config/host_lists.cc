@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 
+#include "base/address.h"
 #include "base/text.h"
 #include "config/text_file.h"
 #include "config/xml_tree.h"
@@ -15,6 +17,15 @@ using namespace std::chrono_literals;
 constexpr std::size_t kMaxEntryBytes = 300;
 
 using Hosts = decltype(HostLists::excluded);
+
+// An IPv6 address is not a host and a port.
+std::optional<NodeId> with_port(std::string_view entry) {
+  return IpAddress::parse(entry) ? std::nullopt : parse_node_id(entry);
+}
+
+bool is_address(const std::string& entry) {
+  return IpAddress::parse(with_port(entry).value_or(NodeId{entry}).host).has_value();
+}
 
 // Reads one include or exclude file.
 class HostFile {
@@ -107,7 +118,7 @@ class HostFile {
                                word.contains('<') ? "; XML needs a file named *.xml" : "")});
       return;
     }
-    const auto [entry, is_new] = hosts_.try_emplace(plain_host(word), timeout);
+    const auto [entry, is_new] = hosts_.try_emplace(plain_entry(word), timeout);
     if (!is_new && std::exchange(entry->second, timeout) != timeout) {
       site_.warn({origin, word + " is listed before, with another timeout; the last one counts"});
     }
@@ -135,6 +146,20 @@ NodeSize read_node_size(Site& site, const std::string& node) {
 }
 
 }  // namespace
+
+std::string plain_entry(std::string_view text) {
+  const std::optional<NodeId> node = with_port(text);
+  std::string host = plain_host(node ? node->host : text);
+  if (const std::optional<IpAddress> address = IpAddress::parse(host)) {
+    host = to_string(*address);
+  }
+  return node ? to_string(NodeId{host, node->port}) : host;
+}
+
+bool names_addresses(const HostLists& lists) {
+  return std::ranges::any_of(lists.included, is_address) ||
+         std::ranges::any_of(std::views::keys(lists.excluded), is_address);
+}
 
 HostLists read_host_lists(Site& site, MissingExcludeFile missing) {
   constexpr std::string_view kInclude = "yarn.resourcemanager.nodes.include-path";

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "config/host_lists.h"
 #include "config/queue_keys.h"
 #include "config/site_program.h"
 #include "config/text_file.h"
@@ -23,7 +24,7 @@ constexpr std::size_t kMaxRackScriptOutput = std::size_t{1} << 20;
 
 // As masters spell it: no slash is doubled or comes last.
 Result<std::string> read_rack(const std::string& word) {
-  const std::string rack = "/" + absl::StrJoin(split_list(word, '/'), "/");
+  std::string rack = "/" + absl::StrJoin(split_list(word, '/'), "/");
   if (!word.starts_with('/') || rack == "/" || rack.size() > kMaxRackBytes ||
       rack != printable(rack)) {
     return fail("\"{}\" is no rack: that is a path such as /dc1/rack7, of up to {} bytes",
@@ -67,7 +68,7 @@ void Racks::read_table(Site& site) {
       site.warn({origin, "this is ignored: " + rack.error().message});
       continue;
     }
-    const std::string before = std::exchange(table_[plain_host(words[0])], *rack);
+    const std::string before = std::exchange(table_[plain_entry(words[0])], *rack);
     if (!before.empty() && before != *rack) {
       site.warn({origin, fmt::format("{} is listed before, in {}; the last rack counts",
                                      printable(words[0]), before)});

@@ -54,7 +54,7 @@ NodeKeeper::NodeKeeper(Owner& owner, config::Site site, NodeFiles files)
     : owner_(owner),
       site_(std::move(site)),
       racks_(std::move(files.racks)),
-      lists_name_addresses_(files.lists.names_addresses()),
+      lists_name_addresses_(config::names_addresses(files.lists)),
       thread_(std::bind_front(&NodeKeeper::run, this)) {
   owner_.post([lists = std::move(files.lists), sizes = std::move(files.sizes)](Cluster& cluster) {
     cluster.refresh_nodes({.lists = lists});
@@ -112,7 +112,7 @@ Result<> NodeKeeper::refresh_lists(bool is_graceful, std::optional<Duration> tim
 
   const std::scoped_lock lock(files_mutex_);
   racks_ = std::move(racks);
-  lists_name_addresses_ = refresh.lists.names_addresses();
+  lists_name_addresses_ = config::names_addresses(refresh.lists);
   if (lists_name_addresses_) {
     for (const NodeId& id :
          ask_owner(owner_, [](Cluster& cluster) { return cluster.present_nodes(); })) {

@@ -20,10 +20,10 @@ inline constexpr const char* kDefaultRack = "/default-rack";
 // Of a host's name or address. They go into addresses, links and commands as they are.
 bool is_host_letter(char letter);
 
-// The one spelling of a host's name or address, with or without a port, that lists hold.
-std::string plain_host(std::string_view text);
+// A host's name in lower case, with no brackets or final dot.
+std::string plain_host(std::string_view name);
 
-// The include and exclude files. An entry is a plain_host().
+// The include and exclude files. An entry is a plain_host() or an address, and may have a port.
 struct HostLists {
   std::set<std::string> included;                           // if there are none, all are
   std::map<std::string, std::optional<Duration>> excluded;  // with their own timeouts
@@ -37,9 +37,8 @@ struct HostLists {
     [[nodiscard]] bool is_in_neither() const { return !is_included && !is_excluded; }
   };
 
-  // `addresses` are those of its host. They matter only if names_addresses().
+  // `addresses` are those of its host. They matter only if an entry is one.
   [[nodiscard]] Verdict judge(const NodeId& node, const std::vector<std::string>& addresses) const;
-  [[nodiscard]] bool names_addresses() const;
 
   bool operator==(const HostLists&) const = default;
 };

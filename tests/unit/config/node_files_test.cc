@@ -103,8 +103,8 @@ TEST_F(NodeFiles, AnEntryIsANameOrAnAddressWithOrWithoutAPort) {
   EXPECT_FALSE(admits({"h1", 1}) || admits({"H1.", 1}) || admits({"h2", 1}, {"10.0.0.2"}));
   EXPECT_FALSE(admits({"h3", 8041}) || admits({"[fd00::4]", 1}) || admits({"fd00::5", 8041}));
   EXPECT_TRUE(admits({"h3", 8042}) && admits({"h11", 1}) && admits({"h1.example", 1}));
-  EXPECT_TRUE(lists.names_addresses());
-  EXPECT_FALSE(HostLists{.excluded = excluded_by("h1 h3:8041")}.names_addresses());
+  EXPECT_TRUE(names_addresses(lists));
+  EXPECT_FALSE(names_addresses({.excluded = excluded_by("h1 h3:8041")}));
 }
 
 TEST_F(NodeFiles, DynamicResourcesNameWhatTheyChange) {

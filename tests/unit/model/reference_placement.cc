@@ -60,8 +60,8 @@ std::string fill_in(const Queues& queues, const std::string& target, const Submi
     } else if (part == "%secondary_group") {
       part = "";
       for (std::size_t index = groups.size(); index-- > 1;) {
-        const std::string name = escaped(groups[index]);
-        part = look_up(queues, above + name).empty() ? part : name;
+        const std::string place = above + escaped(groups[index]);
+        part = look_up(queues, place).empty() ? part : escaped(groups[index]);
       }
     } else if (part == "%application") {
       part = submission.name;
