@@ -29,7 +29,9 @@ inline constexpr int kYarnFailure = 255;
 // Each declares its options on `command`, and returns what to do once they are parsed.
 Action application_command(CLI::App& command);
 Action cluster_command(CLI::App& command);
+Action files_command(CLI::App& command);
 Action fs2cs_command(CLI::App& command);
+Action keep_command(CLI::App& command);
 Action logs_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);

@@ -13,13 +13,15 @@ Action nodemanager_command(CLI::App& /*command*/) {
   return [](const Invocation& invocation) -> Result<int> {
     auto site = config::Site::load(invocation.config_folder);
     raise_open_file_limit();
-    StopSignals signals;
+    StopSignals signals(StopSignals::Hangup::kIsReported);
     std::optional<Error> dismissal;
     auto node = HEDDLE_TRY(node::Node::start(site, [&](Error reason) {
       dismissal = std::move(reason);
       signals.request_stop();
     }));
-    signals.wait();
+    while (signals.wait_for_hangup()) {
+      node->reload();
+    }
     log::info("The node is stopping");
     node.reset();
     return dismissal ? Result<int>(std::unexpected(*dismissal)) : 0;

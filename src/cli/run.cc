@@ -14,6 +14,7 @@
 #include "cli/manager_client.h"
 #include "cli/stop_signals.h"
 #include "cli/terminal.h"
+#include "node/keep/wish.h"
 #include "protocol/convert.h"
 
 namespace heddle::cli {
@@ -31,6 +32,8 @@ struct RunOptions {
   std::string name;
   std::vector<std::string> files;
   std::vector<std::string> variables;
+  std::string keep;
+  std::string keep_failed;
   bool detach = false;
 };
 
@@ -101,6 +104,20 @@ HostPort scheduler_of(const config::ManagerAddresses& addresses) {
           addresses.scheduler.value.port};
 }
 
+Result<> add_keep_tag(std::string_view tag, const std::string& given,
+                      proto::ApplicationSubmissionContext& submission) {
+  if (given.empty()) {
+    return {};
+  }
+  const Result<Duration> delay = node::parse_delay(given);
+  if (!delay) {
+    return fail("'{}' is no time to keep files for: {}", given, delay.error().message);
+  }
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(*delay);
+  submission.add_application_tags(fmt::format("{}={}", tag, seconds.count()));
+  return {};
+}
+
 Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& options,
                                  const wire::Job& job) {
   const auto offer = HEDDLE_TRY(plainly(manager.call(protocol::kGetNewApplication, {})));
@@ -122,6 +139,8 @@ Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& optio
   if (options.label) {
     submission.set_node_label_expression(*options.label);
   }
+  HEDDLE_TRY(add_keep_tag(kKeepTag, options.keep, submission));
+  HEDDLE_TRY(add_keep_tag(kKeepFailedTag, options.keep_failed, submission));
   submission.set_max_app_attempts(1);  // a second one would run every task again
   protocol::write(kMasterSize, {}, *submission.mutable_resource());
   *submission.mutable_am_container_spec() = launch_context(job, "run-master");
@@ -186,6 +205,11 @@ Action run_command(CLI::App& command) {
   command.add_option("--env", options->variables, "Set this variable for the command")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_option("--keep", options->keep, "Keep the containers' files so long, such as 10m")
+      ->type_name("DELAY");
+  command
+      .add_option("--keep-failed", options->keep_failed, "Keep only those of containers that fail")
+      ->type_name("DELAY");
   command.add_flag("--detach", options->detach, "Print the application's id, and do not wait");
   // Words that should have come after "--".
   command.allow_extras();

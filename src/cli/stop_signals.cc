@@ -2,27 +2,33 @@
 
 #include <pthread.h>
 
-#include <condition_variable>
 #include <csignal>
-#include <mutex>
+#include <utility>
 
 namespace heddle::cli {
 
-StopSignals::StopSignals() {
+StopSignals::StopSignals(Hangup hangup) {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   // A blocked signal arrives even if it is ignored, which would undo nohup.
-  if (struct sigaction hangup{};
-      ::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) {
+  struct sigaction action{};
+  const bool is_ignored =
+      ::sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+  if (hangup == Hangup::kIsReported || !is_ignored) {
     sigaddset(&signals, SIGHUP);
   }
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  watcher_ = std::thread([this, signals] {
+  watcher_ = std::thread([this, signals, hangup] {
     int received = 0;
-    ::sigwait(&signals, &received);
+    while (::sigwait(&signals, &received) == 0 && received == SIGHUP &&
+           hangup == Hangup::kIsReported) {
+      const std::scoped_lock lock(mutex_);
+      has_hangup_ = true;
+      hung_up_.notify_all();
+    }
     signal_ = received;
     request_stop();
   });
@@ -36,6 +42,12 @@ StopSignals::~StopSignals() {
 void StopSignals::wait() const {
   while (sleep_for(std::chrono::hours(24), token())) {
   }
+}
+
+bool StopSignals::wait_for_hangup() {
+  std::unique_lock lock(mutex_);
+  hung_up_.wait(lock, token(), [this] { return std::exchange(has_hangup_, false); });
+  return !token().stop_requested();
 }
 
 bool sleep_for(Duration duration, const std::stop_token& stop) {

@@ -206,6 +206,7 @@ void Cluster::retire(AppRef ref) {
     scheduler_.remove_application(std::exchange(application.seat, {}));
     note_occupancy(leaf);
   }
+  expect_kept_files(application);
   absl::btree_set<NodeRef> nodes;  // for an order that does not depend on hashing
   for (const auto& [node, round] : std::exchange(application.nodes, {})) {
     nodes.insert(node);

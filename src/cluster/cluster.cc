@@ -169,7 +169,7 @@ Resources Cluster::maximum_allocation(scheduler::QueueIndex queue) const {
 
 std::string Cluster::diagnostics(const Application& application) const {
   if (is_final(application.state)) {
-    return application.diagnostics;
+    return application.kept.after(application.diagnostics, application.id());
   }
   const std::optional<scheduler::Wait> wait = scheduler_.explain(application.seat, now_.instant);
   if (!wait) {

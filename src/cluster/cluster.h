@@ -68,6 +68,12 @@ class Cluster {
   [[nodiscard]] std::vector<std::string> busy_leaves() const;
   Result<> replan(std::shared_ptr<const QueuePlan> plan);
 
+  // Where an application's files may be; and, for one that has not ended, a change of its wish.
+  [[nodiscard]] Outcome<FilePlaces> locate_files(const ApplicationId& id,
+                                                 const Requester& requester) const;
+  void set_keeping(const ApplicationId& id, bool keeps,
+                   std::shared_ptr<const LaunchDetails> launch);
+
   // Whether these may become the labels, and making them so.
   [[nodiscard]] Outcome<> check_labels(const LabelMap& next) const;
   void set_labels(LabelMap next);
@@ -205,6 +211,10 @@ class Cluster {
   void pass_on(AppRef ref, Completion completion);
   void acknowledge(const std::vector<Completion>& completions);
   void fire(const LaunchDeadline& timer);
+
+  // keeping.cc
+  void note_keeping(NodeRef node, ContainerExit& exit);
+  void expect_kept_files(Application& application);
 
   // resizing.cc
   void resize(AppRef ref, const ResizeRequest& request);

@@ -31,6 +31,13 @@ struct Requester {
 // What the manager needs in order to start a master and sign its containers. Opaque in this room.
 struct LaunchDetails;
 
+// Whose files the application wants kept, as far as the manager can see.
+struct KeepScope {
+  bool all = false;
+  bool failed = false;
+  bool master = false;
+};
+
 struct Submission {
   ApplicationId id;
   std::string name;
@@ -46,6 +53,7 @@ struct Submission {
   std::optional<Duration> lifetime;
   Acl view_acl;
   Acl modify_acl;
+  KeepScope keeps;
   std::shared_ptr<const LaunchDetails> launch;
 };
 
@@ -55,6 +63,11 @@ struct NodeAddress {
   std::string rack;
   std::string rpc_address;  // host:port
   std::string http_address;
+};
+
+struct FilePlaces {
+  std::vector<std::shared_ptr<const NodeAddress>> nodes;
+  bool may_be_anywhere = false;
 };
 
 struct Health {

@@ -122,6 +122,7 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
   }
   // Then ends: a container that succeeded is not lost with the node's health.
   for (ContainerExit& exit : report.ended) {
+    note_keeping(node, exit);
     container_ended(node, std::move(exit), true);
   }
   for (const ContainerId& id : report.vanished) {

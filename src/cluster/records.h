@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "cluster/kept_files.h"
 #include "cluster/log_progress.h"
 #include "cluster/messages.h"
 #include "cluster/node_news.h"
@@ -135,6 +136,7 @@ struct Application {
   Instant expires_at;
   Meter meter;
   Losses preempted;
+  KeptFiles kept;
   LogProgress logs;
   std::optional<std::string> master_label;  // none for an unmanaged master
   std::vector<Attempt> attempts;            // the latest ones, and the current one last

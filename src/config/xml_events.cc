@@ -199,6 +199,19 @@ void install_handlers(xmlSAXHandler& handlers) {
   handlers.externalSubset = nullptr;
 }
 
+using Context = std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)>;
+
+Context new_context(Parse& parse) {
+  static std::once_flag initialized;
+  std::call_once(initialized, xmlInitParser);
+
+  Context context(xmlNewParserCtxt(), xmlFreeParserCtxt);
+  parse.outermost = context.get();
+  context->_private = &parse;
+  install_handlers(*context->sax);
+  return context;
+}
+
 Result<UniqueFd> open_within(const fs::path& file, std::size_t& budget) {
   const std::size_t size = HEDDLE_TRY(regular_file_size(file));
   if (size > budget) {
@@ -221,20 +234,29 @@ void parse_xml(const fs::path& file, XmlListener& listener, std::size_t& budget,
     problems.push_back({{.file = file}, fd.error().message});
     return;
   }
-  static std::once_flag initialized;
-  std::call_once(initialized, xmlInitParser);
-
-  const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> context(xmlNewParserCtxt(),
-                                                                             xmlFreeParserCtxt);
-  Parse parse{listener, budget, problems, context.get()};
-  context->_private = &parse;
-  install_handlers(*context->sax);
+  Parse parse{listener, budget, problems};
+  const Context context = new_context(parse);
   const std::size_t known_problems = problems.size();
   xmlFreeDoc(xmlCtxtReadFd(context.get(), fd->get(), to_uri(file).c_str(), nullptr,
                            XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_RECOVER));
   if (context->wellFormed == 0 && problems.size() == known_problems) {
     problems.push_back({{.file = file}, "it is not well-formed XML"});
   }
+}
+
+bool parse_xml_element(std::string_view text, XmlListener& listener) {
+  // Once an element has begun, it is too late for a DOCTYPE.
+  if (text.size() < 2 || text.size() > kMaxXmlBytes || text[0] != '<' ||
+      std::isalpha(static_cast<unsigned char>(text[1])) == 0) {
+    return false;
+  }
+  std::size_t budget = 0;
+  std::vector<Problem> problems;
+  Parse parse{listener, budget, problems};
+  const Context context = new_context(parse);
+  xmlFreeDoc(xmlCtxtReadMemory(context.get(), text.data(), static_cast<int>(text.size()), "element",
+                               "UTF-8", XML_PARSE_NONET));
+  return context->wellFormed != 0;
 }
 
 Result<fs::path> local_file(std::string_view reference, const fs::path& folder) {

@@ -30,6 +30,10 @@ class XmlListener {
 void parse_xml(const std::filesystem::path& file, XmlListener& listener, std::size_t& budget,
                std::vector<Problem>& problems);
 
+// For one element that comes from a user. It can declare no entity, and so names no file. False if
+// it is not well-formed.
+bool parse_xml_element(std::string_view text, XmlListener& listener);
+
 // The file that a path or a file: URL names, seen from `folder`. Other URLs are refused.
 Result<std::filesystem::path> local_file(std::string_view reference,
                                          const std::filesystem::path& folder);

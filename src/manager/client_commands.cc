@@ -168,6 +168,7 @@ void add_client_commands(rpc::Service& service, const Context& context) {
   service.add(protocol::kUpdateApplicationPriority, for_submitters(context, update_priority));
   service.add(protocol::kUpdateApplicationTimeouts, for_submitters(context, update_lifetime));
   service.add(protocol::kSignalToContainer, for_submitters(context, signal_container));
+  add_keep_command(service, context);
 }
 
 }  // namespace heddle::manager

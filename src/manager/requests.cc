@@ -124,6 +124,18 @@ void read_limits_of_time(const proto::ApplicationSubmissionContext& context,
   }
 }
 
+void read_keeping(cluster::Submission& submission, cluster::LaunchDetails& launch) {
+  for (const std::string& tag : submission.tags) {
+    if (const auto name = keep_tag_name(tag)) {
+      (name == kKeepTag ? submission.keeps.all : submission.keeps.failed) = true;
+      launch.keep.tags.push_back(tag);
+    }
+  }
+  const auto& variables = launch.master.environment();
+  submission.keeps.master =
+      std::ranges::count(variables, kKeepVariable, &proto::StringStringMap::key) > 0;
+}
+
 void add_container(const ContainerId& id, proto::ContainerState state, std::int32_t exit_status,
                    const std::string* diagnostics, cluster::Inventory& inventory) {
   if (state == proto::C_COMPLETE) {
@@ -181,6 +193,7 @@ Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext
                             "The log aggregation context"));
     launch.log_aggregation = context.log_aggregation_context();
   }
+  read_keeping(submission, launch);
   submission.launch = std::make_shared<const cluster::LaunchDetails>(std::move(launch));
   return submission;
 }

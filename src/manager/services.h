@@ -52,6 +52,7 @@ struct Context {
 
 // The parts of the client protocol.
 void add_client_commands(rpc::Service& service, const Context& context);
+void add_keep_command(rpc::Service& service, const Context& context);
 void add_application_queries(rpc::Service& service, const Context& context);
 void add_cluster_queries(rpc::Service& service, const Context& context);
 void add_label_queries(rpc::Service& service, const Context& context);

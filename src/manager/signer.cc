@@ -54,7 +54,8 @@ void Signer::write_container(const cluster::Grant& grant, proto::Container& out)
        .expires = granted_ + issuer_.container_expiry,
        .manager_id = issuer_.manager_id,
        .label = grant.label,
-       .log_aggregation = launch_.log_aggregation ? &*launch_.log_aggregation : nullptr},
+       .log_aggregation = launch_.log_aggregation ? &*launch_.log_aggregation : nullptr,
+       .keep = &launch_.keep},
       issuer_.types, container_key_, *out.mutable_container_token());
   if (log::enabled(log::Level::kDebug)) {
     log::debug("Granted {} ({}) on {}", to_string(id), issuer_.types.describe(grant.size),

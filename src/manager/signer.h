@@ -6,6 +6,7 @@
 
 #include "cluster/messages.h"
 #include "manager/settings.h"
+#include "model/keep_wish.h"
 #include "model/resources.h"
 #include "protocol/key_ring.h"
 #include "protocol/master.pb.h"
@@ -15,6 +16,7 @@ namespace heddle::cluster {
 struct LaunchDetails {
   proto::ContainerLaunchContext master;
   std::optional<proto::LogAggregationContext> log_aggregation;
+  KeepRequest keep;
 };
 
 }  // namespace heddle::cluster

@@ -117,6 +117,7 @@ void welcome(const Issuer& issuer, const LabelClaim& claim, const std::optional<
   }
   response.set_node_action(proto::NORMAL);
   response.set_rm_identifier(issuer.manager_id);
+  response.set_tokens_carry_wishes(true);
   response.set_rm_version(std::string(kHadoopVersion));
   protocol::write(issuer.keys.containers.keys().current,
                   *response.mutable_container_token_master_key());

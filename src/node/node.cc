@@ -11,7 +11,9 @@
 #include "node/lifecycle/containers.h"
 #include "node/own_label.h"
 #include "node/service/container_service.h"
+#include "node/service/file_routes.h"
 #include "node/service/manager_link.h"
+#include "node/service/tag_reader.h"
 #include "node/service/web_api.h"
 #include "node/service/work_api.h"
 #include "node/settings.h"
@@ -53,7 +55,8 @@ void log_offer(const Offer& offer) {
 // Constructing it only reads settings and wires the parts together; open() touches the machine.
 struct Node::Parts {
   Parts(config::Site& site, Programs found, Dismissed dismissed)
-      : policy(site),
+      : files(site),
+        policy(site),
         users(site),
         settings(read_settings(site, policy, measure_machine())),
         web_settings(web::read_settings(site)),
@@ -119,6 +122,7 @@ struct Node::Parts {
     const LogTools log_tools{threads.readers, logs, policy, address.id};
     add_log_routes(all, log_tools);
     add_work_routes(all, {threads.owner, containers, address, log_tools});
+    add_file_routes(all, {threads, keeper, policy});
     return all;
   }
 
@@ -162,6 +166,7 @@ struct Node::Parts {
     logs.wait_for_uploads(kUploadPatience);
   }
 
+  config::Site files;
   access::Policy policy;
   Users users;
   Settings settings;
@@ -179,8 +184,13 @@ struct Node::Parts {
   Logs logs{disks, settings.logs, address.id, std::bind_front(&Parts::report_logs_soon, this)};
   Shuffle shuffle;
   Cache cache{threads, downloader, settings.cache};
+  TagReader tag_reader{threads.owner, network, trust, settings.manager_for_clients,
+                       policy.daemon().name};
+  Keeper keeper{{threads, disks, launcher, cache, logs, address,
+                 std::bind_front(&TagReader::find, &tag_reader)},
+                settings.keep_rules};
   Health health{[this] { threads.owner.post([this] { link.hurry(); }); }};
-  DiskCheck disk_check{{threads, disks, health, [](auto...) { return false; }},
+  DiskCheck disk_check{{threads, disks, health, std::bind_front(&Keeper::make_room, &keeper)},
                        settings.disk_rules,
                        settings.kill_patience};
   Confinement confinement{settings.limits, settings.offer.machine.cores,
@@ -188,7 +198,7 @@ struct Node::Parts {
   Monitor monitor{threads.monitor, settings.limits, confinement,
                   std::bind_front(&Parts::stop_soon, this)};
   Containers containers{
-      {threads, disks, users, launcher, cache, logs, confinement, monitor,
+      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper,
        settings.least_retry_pause},
       {.container_prepared = std::bind_front(&Parts::container_prepared, this),
        .container_ended = std::bind_front(&Parts::container_ended, this),
@@ -216,6 +226,20 @@ Result<std::unique_ptr<Node>> Node::start(config::Site& site, Dismissed dismisse
 Node::Node(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Node::~Node() { parts_->close(); }
+
+void Node::reload() {
+  config::Site site = parts_->files.reload();
+  const KeepRules rules = read_keep_rules(site);
+  if (const Result<> verdict = site.verdict(); !verdict) {
+    log::warn("The settings stay as they were: {}", verdict.error().message);
+    return;
+  }
+  parts_->threads.owner.post([&keeper = parts_->keeper, rules] {
+    keeper.set_rules(rules);
+    log::info("The configuration has been read again: {} is {}{}", kKeepKey,
+              describe_delay(rules.least), rules.is_locked ? ", and final" : "");
+  });
+}
 
 const NodeId& Node::id() const { return parts_->address.id; }
 

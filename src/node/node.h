@@ -23,6 +23,9 @@ class Node {
   // Ends the containers, and unregisters.
   ~Node();
 
+  // Reads again the settings that a running node can change. If they are bad, it logs that.
+  void reload();
+
   [[nodiscard]] const NodeId& id() const;
 
  private:

@@ -138,6 +138,13 @@ CacheSettings read_cache(Site& site) {
                                                   usual.downloads_for_each_user, {1, 1024})};
 }
 
+// A node's files often name only the port for nodes.
+HostPort client_address(const config::ManagerAddresses& managers) {
+  const bool is_configured = !managers.client.origin.file.empty();
+  return {(is_configured ? managers.client : managers.resource_tracker).value.host,
+          managers.client.value.port};
+}
+
 }  // namespace
 
 Settings read_settings(Site& site, const access::Policy& policy, const Machine& machine) {
@@ -147,11 +154,13 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
   if (const auto host = site.text(key("bind-host"))) {
     bind_host = {*host, site.origin(key("bind-host"))};
   }
+  const config::ManagerAddresses managers = config::read_manager_addresses(site);
   Settings settings{
       .host = policy.advertised_host(address.value),
       .listen = policy.listen_address(site, address, bind_host),
       .web_listen = policy.listen_address(site, web_address, bind_host),
-      .manager = config::read_manager_addresses(site).resource_tracker.value,
+      .manager = managers.resource_tracker.value,
+      .manager_for_clients = client_address(managers),
       .keep_containers_on_resync =
           site.boolean("yarn.resourcemanager.work-preserving-recovery.enabled", true),
       .label_resync =
@@ -165,6 +174,7 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .launch = read_launch(site),
       .limits = read_limit_settings(site),
       .disk_rules = read_disk_rules(site),
+      .keep_rules = read_keep_rules(site),
       .download = read_download_rules(site, read_whitelist(site)),
       .cache = read_cache(site),
       .logs = read_log_settings(site)};

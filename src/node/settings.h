@@ -9,6 +9,7 @@
 #include "config/site.h"
 #include "model/resources.h"
 #include "node/health/disk_rules.h"
+#include "node/keep/rules.h"
 #include "node/launch/launcher.h"
 #include "node/limits/settings.h"
 #include "node/localization/cache.h"
@@ -31,6 +32,7 @@ struct Settings {
   HostPort listen;
   HostPort web_listen;
   HostPort manager;
+  HostPort manager_for_clients;
   bool keep_containers_on_resync = true;
   Duration label_resync{};  // between two reports of a label that has not changed
   Offer offer;
@@ -41,6 +43,7 @@ struct Settings {
   LaunchSettings launch;
   LimitSettings limits;
   DiskRules disk_rules;
+  KeepRules keep_rules;
   localizer::Rules download;
   CacheSettings cache;
   LogSettings logs;

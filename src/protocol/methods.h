@@ -50,6 +50,8 @@ class GetQueueUserAclsInfoRequest;
 class GetQueueUserAclsInfoResponse;
 class GetAllResourceTypeInfoRequest;
 class GetAllResourceTypeInfoResponse;
+class KeepApplicationRequest;
+class KeepApplicationResponse;
 class SignalContainerRequest;
 class SignalContainerResponse;
 class RegisterApplicationMasterRequest;
@@ -154,6 +156,10 @@ inline constexpr rpc::Method<proto::GetAllResourceTypeInfoRequest,
     kGetResourceTypeInfo{"getResourceTypeInfo"};
 inline constexpr rpc::Method<proto::SignalContainerRequest, proto::SignalContainerResponse>
     kSignalToContainer{"signalToContainer"};
+
+// heddle.proto, in the client protocol
+inline constexpr rpc::Method<proto::KeepApplicationRequest, proto::KeepApplicationResponse>
+    kKeepApplication{"heddleKeepApplication"};
 
 // master.proto
 inline constexpr std::string_view kMasterProtocol =

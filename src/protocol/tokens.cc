@@ -58,7 +58,23 @@ void write_container_token(const ContainerGrant& grant, const ResourceTypes& typ
   identifier.set_execution_type(proto::GUARANTEED);
   identifier.set_version(grant.version);
   identifier.set_allocation_request_id(grant.allocation_request_id);
+  identifier.clear_keep_tags();
+  identifier.clear_keep_command_ms();
+  if (grant.keep != nullptr && !grant.keep->empty()) {
+    identifier.mutable_keep_tags()->Add(grant.keep->tags.begin(), grant.keep->tags.end());
+    if (const auto& command = grant.keep->command) {
+      identifier.set_keep_command_ms(command->count());
+    }
+  }
   seal_token(identifier, kContainerTokenKind, grant.node_address, key, out);
+}
+
+KeepRequest read_keep_request(const proto::ContainerTokenIdentifier& token) {
+  KeepRequest request{.tags = {token.keep_tags().begin(), token.keep_tags().end()}};
+  if (token.has_keep_command_ms()) {
+    request.command = Duration(token.keep_command_ms());
+  }
+  return request;
 }
 
 Result<MasterIdentity> read_master_identity(std::string_view identifier) {

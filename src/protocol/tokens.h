@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "model/fault.h"
 #include "model/ids.h"
+#include "model/keep_wish.h"
 #include "model/resources.h"
 #include "protocol/key_ring.h"
 #include "protocol/tokens.pb.h"
@@ -36,6 +37,7 @@ struct ContainerGrant {
   std::int64_t manager_id = 0;  // the rm_identifier that nodes got when they registered
   std::string_view label;
   const proto::LogAggregationContext* log_aggregation = nullptr;
+  const KeepRequest* keep = nullptr;
 };
 
 void write_master_token(const AttemptId& attempt, const MasterKey& key, proto::Token& out);
@@ -72,6 +74,8 @@ Outcome<proto::ContainerTokenIdentifier> verify_container_token(const proto::Tok
                                                                 const NodeId& node,
                                                                 std::int64_t manager_id,
                                                                 Timestamp now);
+
+KeepRequest read_keep_request(const proto::ContainerTokenIdentifier& token);
 
 // For ClientOptions::token.
 rpc::Token to_rpc(const proto::Token& token);

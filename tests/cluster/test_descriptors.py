@@ -11,6 +11,7 @@ from support.programs import TESTS
 from support.wire import descriptor_set
 
 SOURCES = TESTS.parent / "src"
+FIRST_OWN_FIELD = 1000
 ROOMS = {"yarn": ["rpc", "protocol"], "hdfs": ["hdfs"]}
 
 
@@ -41,6 +42,7 @@ def members(definition: Any) -> set[tuple[Any, ...]]:
             field.options.packed,
         )
         for field in definition.field
+        if field.number < FIRST_OWN_FIELD
     }
 
 
@@ -54,6 +56,7 @@ def family(request: pytest.FixtureRequest) -> str:
 def ours(family: str, tmp_path_factory: pytest.TempPathFactory) -> dict[str, Any]:
     dump = tmp_path_factory.mktemp("protos") / "descriptors"
     files = [file for room in ROOMS[family] for file in SOURCES.glob(f"{room}/*.proto")]
+    files = [file for file in files if file.name != "heddle.proto"]
     subprocess.run(["protoc", f"-I{SOURCES}", f"-o{dump}", *files], check=True)
     parsed = descriptor_pb2.FileDescriptorSet.FromString(dump.read_bytes())
     return {definition.name: definition for definition in walk(parsed.file)}

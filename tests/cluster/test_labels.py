@@ -348,7 +348,7 @@ def test_a_node_takes_its_label_from_a_script(cluster):
     replace_text(script, ": end", "echo NODE_PARTITION:b; exit 3")
     wait_for("the failure", lambda: "exited with 3" in node.log())
     replace_text(script, "exit 3", "sleep 600")
-    wait_for("the timeout", lambda: "timed out after" in node.log())
+    wait_for("the timeout", lambda: "did not end within" in node.log())
     assert only_label(cluster) == "a"
 
     replace_text(script, "sleep 600", "echo NODE_PARTITION:")

@@ -64,7 +64,8 @@ def test_a_script_takes_the_node_out_of_use_and_brings_it_back(cluster):
 
 
 @pytest.mark.parametrize(
-    ("script", "report"), [("sleep 600", "timed out"), ("head -c 400000 /dev/zero", "wrote more")]
+    ("script", "report"),
+    [("sleep 600", "did not end"), ("head -c 4000000 /dev/zero", "wrote more")],
 )
 def test_a_script_that_runs_away_makes_the_node_unhealthy(cluster, script, report):
     start_with_script(cluster, script, **{"timeout-ms": 2000})

@@ -174,3 +174,17 @@ def test_the_strict_cpu_limit_follows_the_containers_part_of_the_node(cluster):
     assert weight == 1
     assert cpu_bounds(three) == (3, pytest.approx(3 * cores, rel=0.001))
     assert round(cores * 8) == pytest.approx(cores * 8), "an eighth of the machine's cores"
+
+
+def test_heartbeats_report_usage(cluster):
+    master = start(cluster, "polling")
+    container = launch(master, hold(100, "while True: pass"), memory=256)
+
+    def usage():
+        return cluster.rest("nodes")["nodes"]["node"][0]["resourceUtilization"]
+
+    wait_for("memory in use", lambda: 100 <= usage()["aggregatedContainersPhysicalMemoryMB"] < 150)
+    wait_for("CPU in use", lambda: usage()["containersCPUUsage"] > 0)
+    assert usage()["nodePhysicalMemoryMB"] > 100
+    master.stop(container)
+    wait_for("none in use", lambda: usage()["aggregatedContainersPhysicalMemoryMB"] == 0)

@@ -82,10 +82,16 @@ def test_cluster_mode_with_its_jars_staged_on_hdfs(cluster, hdfs):
     assert list(cluster.dir.glob(f"node*/local/usercache/*/filecache/*/{jars}/spark-core*.jar"))
 
 
-def test_client_mode(cluster):
+def test_client_mode_with_its_files_kept_by_a_tag(cluster):
     cluster.start(nodes=2)
-    answer = run_job(cluster, *spark_submit(cluster, "client", INSTALLED_JARS))
+    tags = {"spark.yarn.tags": "nightly,debug-delay-sec=600"}
+    answer = run_job(cluster, *spark_submit(cluster, "client", INSTALLED_JARS | tags))
     assert answer["driver"] is None
+    application = cluster.rest("apps")["apps"]["app"][0]["id"]
+    wait_for("three", lambda: cluster.heddle("files", application).stdout.count("kept until") == 3)
+    script = cluster.heddle("files", application, answer["executor"], "launch_container.sh")
+    assert "ExecutorBackend" in script.stdout
+    assert cluster.heddle("keep", application, "0").returncode == 0
     assert_ended_well(cluster)
 
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/keep_wish.h"
 
 namespace heddle::cli {
 
@@ -35,19 +36,24 @@ std::optional<wire::Event> Tasks::end(const ContainerId& container, int status,
     event.set_text(is_own_code ? fmt::format("task {} exited with code {}", index, status)
                                : fmt::format("task {} failed in {}: {}", index,
                                              to_string(container), keep_tail(trim(cause), 2000)));
-    failures_[index] = event;
+    ++failures_;
+    if (!first_failure_ || index < first_failure_->index()) {
+      first_failure_ = event;
+    }
+  }
+  if (const std::string_view note = keep_note_in(cause); is_own_code && !note.empty()) {
+    event.set_text(fmt::format("{}{}{}", event.text(), status != 0 ? "\n" : "", note));
   }
   return event;
 }
 
-int Tasks::exit_code() const {
-  return failures_.empty() ? 0 : failures_.begin()->second.exit_code();
-}
+int Tasks::exit_code() const { return first_failure_ ? first_failure_->exit_code() : 0; }
 
 std::string Tasks::summary() const {
-  return failures_.empty() ? ""
-                           : fmt::format("{} of {} tasks failed; {}", failures_.size(), count_,
-                                         failures_.begin()->second.text());
+  if (!first_failure_) {
+    return "";
+  }
+  return fmt::format("{} of {} tasks failed; {}", failures_, count_, first_failure_->text());
 }
 
 }  // namespace heddle::cli

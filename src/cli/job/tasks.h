@@ -35,7 +35,8 @@ class Tasks {
   int count_;
   int assigned_ = 0;
   std::map<ContainerId, int> running_;
-  std::map<int, wire::Event> failures_;
+  int failures_ = 0;
+  std::optional<wire::Event> first_failure_;  // by index
 };
 
 }  // namespace heddle::cli

@@ -8,17 +8,17 @@ namespace {
 
 using config::kMegabyte;
 
-std::string key(std::string_view rest) {
+std::string disk_key(std::string_view rest) {
   return fmt::format("yarn.nodemanager.disk-health-checker.{}", rest);
 }
 
 // YARN takes more than 100 for 100.
 Ratio read_percent(config::Site& site, std::string_view name, Ratio fallback) {
-  return std::min(site.ratio(key(name), fallback, Ratio::whole(1'000'000)), Ratio::whole(100));
+  return std::min(site.ratio(disk_key(name), fallback, Ratio::whole(1'000'000)), Ratio::whole(100));
 }
 
 std::int64_t read_megabytes(config::Site& site, std::string_view name) {
-  return kMegabyte * site.size(key(name), 0, kMegabyte, {.most = std::int64_t{1} << 40});
+  return kMegabyte * site.size(disk_key(name), 0, kMegabyte, {.most = std::int64_t{1} << 40});
 }
 
 }  // namespace
@@ -39,20 +39,20 @@ bool DiskRules::are_enough(std::size_t good, std::size_t all) const {
 
 DiskRules read_disk_rules(config::Site& site) {
   DiskRules rules;
-  rules.is_enabled = site.boolean(key("enable"), true);
-  rules.interval = site.duration(key("interval-ms"), rules.interval, Duration(1), Duration(1));
-  rules.least_good = site.ratio(key("min-healthy-disks"), rules.least_good);
+  rules.is_enabled = site.boolean(disk_key("enable"), true);
+  rules.interval = site.duration(disk_key("interval-ms"), rules.interval, Duration(1), Duration(1));
+  rules.least_good = site.ratio(disk_key("min-healthy-disks"), rules.least_good);
 
   const Ratio most =
       read_percent(site, "max-disk-utilization-per-disk-percentage", Ratio::whole(90));
   const Ratio low = read_percent(site, "disk-utilization-watermark-low-per-disk-percentage", most);
-  if (site.boolean(key("disk-utilization-threshold.enabled"), true)) {
+  if (site.boolean(disk_key("disk-utilization-threshold.enabled"), true)) {
     rules.full.most_percent_used = most;
     rules.no_longer_full.most_percent_used = std::min(low, most);
   }
   const std::int64_t least = read_megabytes(site, "min-free-space-per-disk-mb");
   const std::int64_t high = read_megabytes(site, "min-free-space-per-disk-watermark-high-mb");
-  if (site.boolean(key("disk-free-space-threshold.enabled"), true)) {
+  if (site.boolean(disk_key("disk-free-space-threshold.enabled"), true)) {
     rules.full.least_free_bytes = least;
     rules.no_longer_full.least_free_bytes = std::max(high, least);
   }

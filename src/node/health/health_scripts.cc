@@ -11,9 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // It travels in every heartbeat.
-constexpr std::size_t kMostReportBytes = 4096;
+constexpr std::size_t kMostHealthReportBytes = 4096;
 
-std::string key(std::string_view rest) {
+std::string health_key(std::string_view rest) {
   return fmt::format("yarn.nodemanager.health-checker.{}", rest);
 }
 
@@ -29,26 +29,28 @@ Health::Finding finding_of(const Result<SiteScript::Run>& run) {
   }
   // Of a long output, the errors matter most.
   const std::size_t first_error = output.starts_with("ERROR") ? 0 : output.find("\nERROR");
-  const std::size_t start = output.size() > kMostReportBytes ? first_error : 0;
-  return {false, std::string(trim(std::string_view(output).substr(start, kMostReportBytes)))};
+  const std::size_t start = output.size() > kMostHealthReportBytes ? first_error : 0;
+  return {false, std::string(trim(std::string_view(output).substr(start, kMostHealthReportBytes)))};
 }
 
 HealthScripts::HealthScripts(config::Site& site, Executor& executor, Health& health)
     : executor_(executor),
       health_(health),
-      must_pass_first_(site.boolean(key("run-before-startup"), false)) {
-  const Duration usual_interval = site.duration(key("interval-ms"), 10min, 1ms, 1ms);
-  const Duration usual_timeout = site.duration(key("timeout-ms"), 20min);
-  for (const std::string& name : site.list(key("scripts"), "script")) {
-    const std::optional<std::string> path = site.text(key(name + ".path"));
-    std::vector<std::string> command = site.list(key(name + ".opts"));
-    const Duration interval = site.duration(key(name + ".interval-ms"), usual_interval, 1ms, 1ms);
-    const Duration timeout = site.duration(key(name + ".timeout-ms"), usual_timeout);
+      must_pass_first_(site.boolean(health_key("run-before-startup"), false)) {
+  const Duration usual_interval = site.duration(health_key("interval-ms"), 10min, 1ms, 1ms);
+  const Duration usual_timeout = site.duration(health_key("timeout-ms"), 20min);
+  for (const std::string& name : site.list(health_key("scripts"), "script")) {
+    const std::optional<std::string> path = site.text(health_key(name + ".path"));
+    std::vector<std::string> command = site.list(health_key(name + ".opts"));
+    const Duration interval =
+        site.duration(health_key(name + ".interval-ms"), usual_interval, 1ms, 1ms);
+    const Duration timeout = site.duration(health_key(name + ".timeout-ms"), usual_timeout);
     if (!path) {
       continue;
     }
     if (::access(path->c_str(), X_OK) != 0) {
-      site.warn(key(name + ".path"), "names no program that the node can run, and is left out");
+      site.warn(health_key(name + ".path"),
+                "names no program that the node can run, and is left out");
       continue;
     }
     command.insert(command.begin(), std::filesystem::absolute(*path));

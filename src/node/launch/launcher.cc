@@ -1,6 +1,7 @@
 #include "node/launch/launcher.h"
 
 #include <absl/strings/escaping.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,8 +13,6 @@
 
 namespace heddle::node {
 namespace {
-
-constexpr const char* kCredentialsName = "container_tokens";
 
 // A process that is stuck in the kernel must not hold a thread for ever.
 constexpr int kMostKillRounds = 100;
@@ -136,6 +135,16 @@ Result<> Launcher::clean_up(const ContainerId& id, const Tenant& tenant) const {
   const ActingAs user(tenant.identity);
   // Someone may have removed the application's folder already.
   return application ? application->remove(to_string(id)) : Result<>();
+}
+
+Result<> Launcher::remove_credentials(const ContainerId& id, const Tenant& tenant) const {
+  const std::size_t disk = tenant.disk_of(id);
+  HEDDLE_TRY(HEDDLE_TRY(disks_.own(disk)).remove(to_string(id) + kRecordSuffix));
+  const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
+  const ActingAs user(tenant.identity);
+  // The container may have closed its own folder.
+  fchmodat(application.fd(), to_string(id).c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+  return HEDDLE_TRY(application.enter(to_string(id))).remove(kCredentialsName);
 }
 
 }  // namespace heddle::node

@@ -20,6 +20,8 @@
 
 namespace heddle::node {
 
+inline constexpr const char* kCredentialsName = "container_tokens";
+
 // What an application wants run in a container.
 struct LaunchContext {
   std::vector<std::string> command;
@@ -67,6 +69,9 @@ class Launcher {
 
   // Removes what launch() made, except for the logs.
   [[nodiscard]] Result<> clean_up(const ContainerId& id, const Tenant& tenant) const;
+
+  // Removes only its credentials and the record of its exit.
+  [[nodiscard]] Result<> remove_credentials(const ContainerId& id, const Tenant& tenant) const;
 
  private:
   [[nodiscard]] Result<Child> supervise(const ContainerId& id, const Tenant& tenant,

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "model/ids.h"
+#include "model/keep_wish.h"
 #include "model/resources.h"
 #include "model/states.h"
 
@@ -25,6 +26,7 @@ struct Grant {
   std::vector<std::string> allocation_tags;
   Timestamp created;
   Timestamp expires;  // if it has not been started by then
+  KeepRequest keep;
 };
 
 struct ContainerReport {

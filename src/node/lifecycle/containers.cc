@@ -150,11 +150,17 @@ void Containers::remove_if_done(const ApplicationId& id) {
   if (!application.is_finishing || application.busy > 0) {
     return;
   }
-  tools_.cache.forget(id);
+  std::set<std::string> spared = tools_.keeper.close(id);
+  if (spared.empty()) {
+    tools_.cache.forget(id);
+  } else {
+    tools_.cache.shed(id);
+  }
   tools_.logs.close(id);
-  auto remove = [this, tenant = application.tenant] {
+  auto remove = [this, tenant = application.tenant, spared = std::move(spared)] {
     if (tenant) {
-      warn_if_failed(tools_.disks.remove_application(*tenant));
+      warn_if_failed(spared.empty() ? tools_.disks.remove_application(*tenant)
+                                    : tools_.disks.empty_application(*tenant, spared));
       log::info("{} has left this node", to_string(tenant->application));
     }
   };

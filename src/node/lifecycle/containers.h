@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/fault.h"
+#include "node/keep/keeper.h"
 #include "node/launch/launcher.h"
 #include "node/launch/users.h"
 #include "node/lifecycle/container.h"
@@ -21,7 +22,7 @@ namespace heddle::node {
 
 // Takes each container through its life, and cleans up after it and after its application:
 //
-//   prepare (account, folders) -> localize -> launch -> run -> collect -> end
+//   prepare (account, folders) -> localize -> launch -> run -> collect -> end -> retire
 //                                                        '-- retry <-'
 //
 // For the owner thread only. A step that blocks runs on a worker, and its result comes back here.
@@ -36,6 +37,7 @@ class Containers {
     Logs& logs;
     const Confinement& confinement;
     Monitor& monitor;
+    Keeper& keeper;
     Duration least_retry_pause{};
   };
 
@@ -113,6 +115,7 @@ class Containers {
   void retry(const ContainerId& id);
   void fail_to_start(Container& container, const Error& cause);
   void end(Container& container, Ending ending);
+  void retire(Container& container, Ending ending, bool is_kept);
 
   void remove_if_done(const ApplicationId& id);
 
@@ -123,7 +126,8 @@ class Containers {
   Tools tools_;
   Listener listener_;
 
-  // Only end() erases, and no step of that container is under way then. So steps hold references.
+  // Only retire() erases, and no step of that container is under way then. So steps hold
+  // references.
   std::map<ContainerId, Container> live_;
   std::map<ApplicationId, Application> applications_;
 

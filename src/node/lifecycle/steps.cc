@@ -70,6 +70,8 @@ void Containers::launch(Container& container, Result<std::vector<Link>> links) {
     fail_to_start(container, links.error());
     return;
   }
+  tools_.keeper.enter(container.report.grant, container.tenant.value(),
+                      wish_of_environment(container.context.environment), *links);
   container.subject.size = container.report.grant.resources;
   auto work = [this, id = container.report.grant.id, tenant = container.tenant.value(),
                size = container.subject.size, context = std::move(container.context),
@@ -168,25 +170,40 @@ void Containers::fail_to_start(Container& container, const Error& cause) {
   end(container, {has_disks ? exit_status::kInvalid : exit_status::kDisksFailed, cause.message});
 }
 
+// The manager hears of the end only once it can also be told what becomes of the files.
 void Containers::end(Container& container, Ending ending) {
+  container.is_waiting = false;
+  const bool has_failed = is_own_failure(ending.exit_status);
+  auto decided = [this, &container,
+                  ending = std::move(ending)](const Keeper::Verdict& verdict) mutable {
+    add_keep_note(ending.diagnostics, verdict.note);
+    retire(container, std::move(ending), verdict.is_kept);
+  };
+  const ContainerId id = container.report.grant.id;
+  tools_.keeper.decide(id, has_failed, std::move(decided));
+}
+
+void Containers::retire(Container& container, Ending ending, bool is_kept) {
   Application& application = application_of(container);
   const ContainerId id = container.report.grant.id;
   log::debug("{} ended with status {}", to_string(id), ending.exit_status);
   ending.diagnostics.insert(0, container.report.diagnostics);
   application.ended[id] = final_report(std::move(container.report.grant), std::move(ending));
-  auto clean_up = [this, id, tenant = std::move(container.tenant),
+  auto clean_up = [this, id, is_kept, tenant = std::move(container.tenant),
                    group = std::move(container.subject.group)] {
     if (group) {
       warn_if_failed(group->remove());
     }
-    if (tenant) {
+    if (tenant && !is_kept) {
       warn_if_failed(tools_.launcher.clean_up(id, *tenant));
     }
   };
   live_.erase(id);
   tools_.logs.end(id, application.ended[id].exit_status);
   listener_.container_ended(application.ended[id]);
-  tools_.cache.release(id);
+  if (!is_kept) {
+    tools_.cache.release(id);
+  }
   tools_.threads.deleter.run(std::move(clean_up), tools_.threads.owner, [this, id, &application] {
     --application.busy;
     remove_if_done(id.attempt.application);

@@ -208,13 +208,38 @@ void Cache::release(const ContainerId& container) {
   trim();
 }
 
-void Cache::forget(const ApplicationId& application) {
+std::vector<Cache::EntryPtr> Cache::entries_of(const ApplicationId& application) const {
   const std::string sharers = to_string(application);
-  auto next = entries_.lower_bound({sharers, {.modified = Timestamp::min()}});
-  while (next != entries_.end() && next->first.sharers == sharers) {
-    const EntryPtr entry = (next++)->second;
+  std::vector<EntryPtr> own;
+  for (auto next = entries_.lower_bound({sharers, {.modified = Timestamp::min()}});
+       next != entries_.end() && next->first.sharers == sharers; ++next) {
+    own.push_back(next->second);
+  }
+  return own;
+}
+
+void Cache::forget(const ApplicationId& application) {
+  for (const EntryPtr& entry : entries_of(application)) {
     unlist(*entry);
   }
+}
+
+void Cache::shed(const ApplicationId& application) {
+  for (const EntryPtr& entry : entries_of(application)) {
+    if (entry->holders.empty()) {
+      drop(entry);
+    }
+  }
+}
+
+std::vector<Stored> Cache::held_by(const ContainerId& container) const {
+  std::vector<Stored> held;
+  for (const auto& [name, entry] : claims_.at(container).entries) {
+    if (entry->stored) {
+      held.push_back(*entry->stored);
+    }
+  }
+  return held;
 }
 
 void Cache::drop(const EntryPtr& entry) {

@@ -47,6 +47,11 @@ class Cache {
   // Its copies go with its folder. All of its containers must have been released.
   void forget(const ApplicationId& application);
 
+  // Removes those of its own copies that no container holds.
+  void shed(const ApplicationId& application);
+
+  [[nodiscard]] std::vector<Stored> held_by(const ContainerId& container) const;
+
  private:
   // Who may share a copy, and of what.
   struct Key {
@@ -80,6 +85,7 @@ class Cache {
     std::deque<EntryPtr> waiting;
   };
 
+  [[nodiscard]] std::vector<EntryPtr> entries_of(const ApplicationId& application) const;
   EntryPtr find(const Key& key);
   EntryPtr find_or_order(Key key, const Tenant& tenant);
   void part_from(const EntryPtr& shared, const ContainerId& container, bool first_user_too);

@@ -29,6 +29,7 @@ void accept_keys(const Response& response, Trust& trust) {
   }
   if constexpr (requires { response.rm_identifier(); }) {
     trust.manager_id = response.rm_identifier();
+    trust.tokens_carry_wishes = response.tokens_carry_wishes();
   }
 }
 
@@ -43,7 +44,9 @@ void forget_told(News& news, const News& told) {
 
 }  // namespace
 
-std::string node_version() { return fmt::format("{}-heddle-{}", kHadoopVersion, version()); }
+std::string node_version() {
+  return fmt::format("{}{}{}", kHadoopVersion, kOwnVersionMark, version());
+}
 
 ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
     : tools_(tools),

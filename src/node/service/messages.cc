@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "protocol/convert.h"
 #include "protocol/credentials.h"
-#include "protocol/tokens.pb.h"
+#include "protocol/tokens.h"
 #include "protocol/tracker.pb.h"
 
 namespace heddle::node {
@@ -97,7 +97,8 @@ Outcome<Grant> read_grant(const proto::ContainerTokenIdentifier& token,
                .label = token.node_label_expression(),
                .allocation_tags = {token.allocation_tags().begin(), token.allocation_tags().end()},
                .created = from_epoch_ms(token.creation_time()),
-               .expires = from_epoch_ms(token.expiry_time_stamp())};
+               .expires = from_epoch_ms(token.expiry_time_stamp()),
+               .keep = protocol::read_keep_request(token)};
 }
 
 Outcome<LaunchContext> read_launch_context(const proto::ContainerLaunchContext& context) {

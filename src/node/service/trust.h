@@ -12,6 +12,7 @@ struct Trust {
   protocol::NodeKeyRing container_keys;
   protocol::NodeKeyRing node_keys;
   std::atomic<std::int64_t> manager_id = -1;
+  std::atomic<bool> tokens_carry_wishes = false;  // to keep files
 };
 
 }  // namespace heddle::node

@@ -72,7 +72,7 @@ void Disks::set_usable(DiskList local, DiskList logs) {
 }
 
 Result<Folder> Disks::own(std::size_t disk) const {
-  return HEDDLE_TRY(Folder::establish(local_[disk])).make("nmPrivate", 0700);
+  return HEDDLE_TRY(Folder::establish(local_[disk])).make(kOwnFolder, 0700);
 }
 
 Result<Folder> Disks::public_cache(std::size_t disk) const {

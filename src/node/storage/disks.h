@@ -88,6 +88,7 @@ class Disks {
   DiskList usable_logs_;
 };
 
+inline constexpr const char* kOwnFolder = "nmPrivate";
 inline constexpr const char* kUserCache = "usercache";
 inline constexpr const char* kFileCache = "filecache";
 

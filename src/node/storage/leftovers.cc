@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -54,15 +55,23 @@ void wait_for_exit(pid_t pid, Instant deadline) {
   }
 }
 
+// Java's node gives a folder such a suffix while it removes it.
+bool is_a_nodes(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find("_DEL_"));
+  return stem == kUserCache || stem == kFileCache || (stem == kOwnFolder && stem != name);
+}
+
 // Renaming is quick however much there is, so the node can start at once.
 Result<> set_aside(const Disks& disks, std::size_t disk, Executor& deleter) {
   const Folder root = HEDDLE_TRY(Folder::establish(disks.local()[disk]));
   Folder own = HEDDLE_TRY(disks.own(disk));
   std::string heap_name = fmt::format("leftovers_{}_{}", epoch_ms(wall_now()), getpid());
   const Folder heap = HEDDLE_TRY(own.make(heap_name, 0700));
-  for (const char* name : {kUserCache, kFileCache}) {
-    if (root.status(name)) {
+  for (const std::string& name : HEDDLE_TRY(root.list())) {
+    if (is_a_nodes(name)) {
       HEDDLE_TRY(root.move(name, heap, name));
+      // Root empties a folder as its owner, and Java's account may not empty those of its users.
+      std::ignore = fchownat(heap.fd(), name.c_str(), geteuid(), getegid(), AT_SYMLINK_NOFOLLOW);
     }
   }
   for (const std::string& name : HEDDLE_TRY(own.list())) {

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 
 #include "base/check.h"
@@ -32,20 +33,6 @@ UniqueFd watch_process(pid_t pid) {
 
 Result<Child> Child::start(const std::vector<std::string>& command, const Folder& directory,
                            const UniqueFd& output, const UniqueFd& errors) {
-  return spawn(command, {}, true, directory, output, errors);
-}
-
-Result<Child> Child::start_foreign(const std::vector<std::string>& command,
-                                   const std::vector<std::string>& environment,
-                                   const Folder& directory, const UniqueFd& output,
-                                   const UniqueFd& errors) {
-  return spawn(command, environment, false, directory, output, errors);
-}
-
-Result<Child> Child::spawn(const std::vector<std::string>& command,
-                           const std::vector<std::string>& environment, bool blocks_signals,
-                           const Folder& directory, const UniqueFd& output,
-                           const UniqueFd& errors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addfchdir_np(&actions, directory.fd());
@@ -57,17 +44,15 @@ Result<Child> Child::spawn(const std::vector<std::string>& command,
   // A signal that we send before the program is ready for it must wait, not kill it.
   sigset_t all;
   sigfillset(&all);
-  sigset_t none;
-  sigemptyset(&none);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, blocks_signals ? &all : &none);
+  posix_spawnattr_setsigmask(&attributes, &all);
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   const std::vector<char*> arguments = null_terminated(command);
-  const std::vector<char*> variables = null_terminated(environment);
+  const std::array<char*, 1> variables{};
 
   pid_t pid = 0;
   const int error =

@@ -23,12 +23,6 @@ class Child {
   static Result<Child> start(const std::vector<std::string>& command, const Folder& directory,
                              const UniqueFd& output, const UniqueFd& errors);
 
-  // A program of the site's, which expects an environment and its signals. Entries are NAME=VALUE.
-  static Result<Child> start_foreign(const std::vector<std::string>& command,
-                                     const std::vector<std::string>& environment,
-                                     const Folder& directory, const UniqueFd& output,
-                                     const UniqueFd& errors);
-
   // Its id stays its own until reap().
   [[nodiscard]] pid_t pid() const { return pid_; }
 
@@ -43,11 +37,6 @@ class Child {
 
  private:
   Child(pid_t pid, UniqueFd exited) : pid_(pid), exited_(std::move(exited)) {}
-
-  static Result<Child> spawn(const std::vector<std::string>& command,
-                             const std::vector<std::string>& environment, bool blocks_signals,
-                             const Folder& directory, const UniqueFd& output,
-                             const UniqueFd& errors);
 
   pid_t pid_;
   UniqueFd exited_;

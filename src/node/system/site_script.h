@@ -1,25 +1,21 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "base/result.h"
-#include "base/time.h"
-#include "config/environment.h"
-#include "node/system/child.h"
+#include "config/site_program.h"
 #include "node/system/executor.h"
 
 namespace heddle::node {
 
-// A program of the site's that the node runs from time to time, with the node's own rights. Its
-// errors go to the node's log. For one executor's thread only, which must stop before this goes.
+// A program of the site's that the node runs from time to time, with the node's own rights. Each
+// has a thread of its own, since it may take minutes.
 class SiteScript {
  public:
-  static constexpr std::size_t kMostOutputBytes = 256 << 10;
+  static constexpr std::size_t kMostOutputBytes = 1 << 20;
 
   struct Call {
     std::vector<std::string> command;
@@ -27,34 +23,26 @@ class SiteScript {
     Duration timeout{};  // none, unless positive
   };
 
-  struct Run {
-    int exit_code = 0;
-    std::string output;
-  };
+  using Run = config::ProgramOutput;
 
   // An error says that it could not start, took too long, or wrote too much.
   using Done = std::move_only_function<void(Result<Run>)>;
 
-  SiteScript(Executor& executor, Call call) : executor_(executor), call_(std::move(call)) {}
+  SiteScript(Executor& owner, Call call) : owner_(owner), call_(std::move(call)) {}
   SiteScript(const SiteScript&) = delete;
   SiteScript& operator=(const SiteScript&) = delete;
-  ~SiteScript();
+  ~SiteScript() { stop_.request_stop(); }
 
-  // One run at a time.
+  // `done` runs on the owner.
   void run(Done done);
 
   [[nodiscard]] const std::string& program() const { return call_.command.front(); }
 
  private:
-  Result<> start();
-  Result<Run> finish();
-
-  Executor& executor_;
+  Executor& owner_;
   Call call_;
-  std::optional<Child> child_;
-  UniqueFd output_;
-  std::uint64_t runs_ = 0;
-  bool is_late_ = false;
+  std::stop_source stop_;
+  Executor thread_{1};
 };
 
 }  // namespace heddle::node

@@ -6,11 +6,12 @@ namespace heddle::node {
 
 // The node's threads, beside those that serve its ports.
 struct Threads {
-  Executor owner{1};    // owns the state of containers, caches and the link to the manager
-  Executor workers{4};  // block on disks and accounts while a container waits
-  Executor readers{1};  // read logs for HTTP callers
-  Executor deleter{2};  // remove files, for which nothing waits
-  Executor monitor{1};  // measures what containers use
+  Executor owner{1};      // owns the state of containers, caches and the link to the manager
+  Executor workers{4};    // block on disks and accounts while a container waits
+  Executor readers{1};    // read files for HTTP callers
+  Executor deleter{2};    // remove files, for which nothing waits
+  Executor measurers{2};  // add up the files that are to be kept
+  Executor monitor{1};    // measures what containers use
 
   // Call this before destroying anything that a task uses.
   void stop() {
@@ -18,6 +19,7 @@ struct Threads {
     workers.stop();
     readers.stop();
     deleter.stop();
+    measurers.stop();
     monitor.stop();
   }
 };

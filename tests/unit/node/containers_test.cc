@@ -37,12 +37,16 @@ class ContainersTest : public ScratchTest {
   Threads threads;
   Logs logs{disks, {}, address.id};
   Cache cache{threads, downloader, {}};
+  Keeper keeper{
+      {threads, disks, launcher, cache, logs, address, [](const auto&, auto done) { done({}); }},
+      {}};
   LimitSettings limits;
   Confinement confinement{limits, 1, 1};
   Monitor monitor{threads.monitor, limits, confinement, {}};
-  Containers containers{{threads, disks, users, launcher, cache, logs, confinement, monitor},
-                        {.container_prepared = [](const Tenant&, const LaunchContext&) {},
-                         .container_ended = [](const ContainerReport&) {}}};
+  Containers containers{
+      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper},
+      {.container_prepared = [](const Tenant&, const LaunchContext&) {},
+       .container_ended = [](const ContainerReport&) {}}};
 };
 
 TEST_F(ContainersTest, AnApplicationHasOneUserFromItsFirstStart) {
