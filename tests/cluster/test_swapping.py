@@ -11,12 +11,10 @@ from support.programs import hadoop_yarn
 
 
 def swap_in(cluster, program=None):
-    """Gives the node once the manager has heard from it."""
+    wait_for("no node", lambda: cluster.rest("metrics")["clusterMetrics"]["activeNodes"] == 0)
     node = cluster.start_node(program=program)
-
-    def has_registered():
-        nodes = (cluster.rest("nodes?states=RUNNING")["nodes"] or {}).get("node", [])
-        return nodes and ("heddle" in nodes[0]["version"]) == (program is None)
+    cluster.wait_for_nodes(1)
+    return nodes and ("heddle" in nodes[0]["version"]) == (program is None)
 
     wait_for("the node to register", has_registered, 120)
     node.wait_for_ports([cluster.nodes["node"].port])
@@ -39,7 +37,7 @@ def test_each_kind_of_node_starts_on_what_the_other_left(cluster):
     cluster.start_manager()
     java = swap_in(cluster, hadoop_yarn())
     run_with_resources(cluster, "first")
-    java.kill()
+    java.stop()
     local = cluster.nodes["node"].local
     assert list(local.glob("usercache/*/filecache/*/first"))
     (local / "usercache_DEL_1700000000000/ann").mkdir(parents=True)
