@@ -131,3 +131,16 @@ def test_it_says_what_it_cannot_find(started):
         result = started.heddle("files", *words)
         assert result.returncode == 1
         assert cause in result.stderr
+
+
+def test_links_that_make_a_path_ever_longer_are_refused_at_once(started):
+    container = Master(started).start(f"ln -s link/{'a/' * 2000} link; echo; sleep 600")
+    container.wait_for_output()
+    assert "too long" in files(started, container, "link").stderr
+
+
+def test_a_name_that_is_no_text_does_not_spoil_the_listing(started):
+    container = Master(started).start("touch $'caf\\xe9' plain; echo; sleep 600")
+    container.wait_for_output()
+    names = [line.split()[-1][:3] for line in files(started, container).stdout.splitlines()]
+    assert names == ["caf", "con", "lau", "pla", "tmp"]

@@ -20,7 +20,9 @@ std::optional<Path> path_below(const Path& folder, const Path& path) {
   }
   Path below;
   for (; rest != path.end(); ++rest) {
-    below = rest->empty() ? below : below / *rest;
+    if (!rest->empty()) {
+      below /= *rest;
+    }
   }
   return below;
 }
@@ -72,6 +74,10 @@ Result<Folder> OwnFiles::open_root(const Path& root) const {
 
 Result<OwnFiles::Place> OwnFiles::resolve(Path path) const {
   for (int links = 0; links <= kMostLinks; ++links) {
+    // Each link can add as much again.
+    if (path.native().size() >= PATH_MAX) {
+      return fail("that leads to a path that is too long");
+    }
     path = path.lexically_normal();
     const auto root = std::ranges::find_if(
         roots_, [&path](const Path& folder) { return path_below(folder, path).has_value(); });
@@ -82,15 +88,15 @@ Result<OwnFiles::Place> OwnFiles::resolve(Path path) const {
     const ActingAs user(owner_);
     bool is_link = false;
     const Path way = path_below(*root, path).value();
-    for (const Path& part : way) {
+    for (auto next = way.begin(); next != way.end();) {
+      const Path& part = *next++;
       const FileFacts facts = HEDDLE_TRY(facts_of(folder, part));
-      const Path rest = path_below(folder.path() / part, path).value();
       if (facts.kind == FileFacts::Kind::kLink) {
-        path = folder.path() / facts.target / rest;
+        path = folder.path() / facts.target / path_below(folder.path() / part, path).value();
         is_link = true;
         break;
       }
-      if (facts.kind != FileFacts::Kind::kFolder && rest.empty()) {
+      if (facts.kind != FileFacts::Kind::kFolder && next == way.end()) {
         return Place{std::move(folder), part};
       }
       folder = HEDDLE_TRY(folder.enter(part));
