@@ -218,6 +218,7 @@ def test_a_wish_is_capped(cluster, most, wish, granted):
     longer = cluster.heddle("keep", container.application, "9d")
     assert seconds_left(longer.stdout) == about(granted)
     assert MOST in longer.stderr
+    assert MOST in cluster.heddle("keep", container.application, "-1").stderr
     see_a_bystander_lose_its_files(cluster)
 
 
@@ -263,6 +264,26 @@ def test_kept_files_go_before_their_disk_is_declared_full(cluster):
         wait_until_gone(older.work)
         see_a_bystander_lose_its_files(cluster)
         assert newer.work.exists()
+        assert "unhealthy" not in cluster.daemons[-1].log()
+
+
+def test_a_disk_is_not_declared_full_while_kept_logs_are_being_removed(cluster):
+    with small_disk(cluster, megabytes=400) as disk:
+        settings = {
+            "yarn.nodemanager.log-dirs": disk.path / "logs",
+            "yarn.nodemanager.log.retain-seconds": 0,
+            "yarn.nodemanager.disk-health-checker.interval-ms": 50,
+        }
+        start(cluster, **settings)
+        master = tagged(cluster, "debug-delay-sec=600")
+        # So many that they take far longer to remove than the working directory.
+        container, _ = run(master, "head -c 80M /dev/zero | split -b 4K -a 4 - $LOG_DIRS/part")
+        master.finish()
+        see_a_bystander_lose_its_files(cluster)
+        wait_for("its logs to go", lambda: len(list(disk.path.glob("logs/application_*"))) == 1)
+        disk.fill(percent=79)
+        wait_until_gone(disk.path / "logs" / container.application)
+        see_a_bystander_lose_its_files(cluster)
         assert "unhealthy" not in cluster.daemons[-1].log()
 
 

@@ -231,11 +231,15 @@ void Keeper::drop(const ContainerId& id, std::string_view cause) {
                            : tools_.launcher.clean_up(id, tenant));
   };
   tools_.threads.deleter.run(std::move(remove), tools_.threads.owner, [this, id] {
-    const auto removal = removals_.extract(id);
-    for (const std::function<void()>& done : removal.mapped().waiting) {
-      done();
-    }
+    tools_.logs.when_swept(tools_.threads.owner, [this, id] { end_removal(id); });
   });
+}
+
+void Keeper::end_removal(const ContainerId& id) {
+  const auto removal = removals_.extract(id);
+  for (const std::function<void()>& done : removal.mapped().waiting) {
+    done();
+  }
 }
 
 std::optional<std::string> Keeper::owner_of(const ApplicationId& id) const {

@@ -55,7 +55,8 @@ class Keeper {
   // A container is being launched, with this wish in its environment.
   void enter(const Grant& grant, const Tenant& tenant, Wish own, const std::vector<Link>& links);
 
-  // A container has ended, whether or not it entered. Unless files may be kept, `done` runs at once.
+  // A container has ended, whether or not it entered. Unless files may be kept, `done` runs at
+  // once.
   using Decided = std::move_only_function<void(Verdict)>;
   void decide(const ContainerId& id, bool has_failed, Decided done);
 
@@ -107,6 +108,7 @@ class Keeper {
   void let_go(Case pending, const std::string& reason = "");
   void enforce();
   void drop(const ContainerId& id, std::string_view cause);
+  void end_removal(const ContainerId& id);
   [[nodiscard]] std::string remarks_on(const Case& pending) const;
   [[nodiscard]] Wish wish_of(const ContainerId& id) const;
   [[nodiscard]] const Container* find(const ContainerId& id) const;

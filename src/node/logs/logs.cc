@@ -130,6 +130,10 @@ void Logs::release(const ContainerId& container) {
   }
 }
 
+void Logs::when_swept(Executor& executor, Executor::Task task) {
+  clerk_.run([] {}, executor, std::move(task));
+}
+
 // Removes those of an expired application's logs that nothing holds. They are listed first, so that
 // none is of a container that came after the check.
 void Logs::sweep(const ApplicationId& application) {

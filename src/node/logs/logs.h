@@ -50,6 +50,9 @@ class Logs {
   void hold(const ContainerId& container);
   void release(const ContainerId& container);
 
+  // Runs the task on that executor, once the removals that releases have begun are over.
+  void when_swept(Executor& executor, Executor::Task task);
+
   // For a node that is stopping. What is not uploaded by then is left to its next run.
   void wait_for_uploads(Duration patience);
 
