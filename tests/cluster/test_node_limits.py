@@ -165,6 +165,18 @@ def test_the_cpu_is_shared_by_vcores_and_the_groups_are_removed(cluster):
     assert not folder.parent.exists()
 
 
+def test_a_retry_gets_its_group_again_if_that_was_swept_away(cluster):
+    master = start(cluster, "cgroups")
+    container = master.grant(memory=128)
+    script = f"if [ -e ran ]; then {hold(300)}; fi; touch ran; cat /proc/self/cgroup; exit 1"
+    retry = {"retry_policy": "RETRY_ON_ALL_ERRORS", "max_retries": 1, "retry_interval": 3000}
+    master.launch(container, launch_context(script) | {"container_retry_context": retry})
+    folder = cgroup_files(container, "memory")
+    wait_for("the first run's end", lambda: not (folder / "cgroup.procs").read_text())
+    folder.rmdir()
+    assert master.wait(container).exit_status == -104
+
+
 def test_the_strict_cpu_limit_follows_the_containers_part_of_the_node(cluster):
     calculator = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
     cluster.capacity["yarn.scheduler.capacity.resource-calculator"] = calculator

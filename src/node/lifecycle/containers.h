@@ -104,10 +104,14 @@ class Containers {
     bool is_finishing = false;
   };
 
+  // Starts a supervisor, whose program joins its cgroup by these doors. It blocks.
+  using Starter = std::move_only_function<Result<Child>(const std::vector<Path>& doors) const>;
+
   // steps.cc
   void prepare(Container& container);
   void localize(Container& container, Result<Tenant> tenant);
   void launch(Container& container, Result<std::vector<Link>> links);
+  void start_confined(Container& container, Starter start);
   void run(Container& container, Result<Child> supervisor);
   void apply_size(Container& container);
   void collect(Container& container);

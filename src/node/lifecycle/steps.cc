@@ -72,12 +72,21 @@ void Containers::launch(Container& container, Result<std::vector<Link>> links) {
   }
   tools_.keeper.enter(container.report.grant, container.tenant.value(),
                       wish_of_environment(container.context.environment), *links);
+  start_confined(container,
+                 [this, id = container.report.grant.id, tenant = container.tenant.value(),
+                  context = std::move(container.context),
+                  ready = std::move(*links)](const std::vector<Path>& doors) {
+                   return tools_.launcher.launch(id, tenant, context, ready, doors);
+                 });
+}
+
+// For each run anew: between two, the size may change, and the empty group may be swept away.
+void Containers::start_confined(Container& container, Starter start) {
   container.subject.size = container.report.grant.resources;
-  auto work = [this, id = container.report.grant.id, tenant = container.tenant.value(),
-               size = container.subject.size, context = std::move(container.context),
-               ready = std::move(*links)] {
+  auto work = [this, id = container.report.grant.id, size = container.subject.size,
+               start = std::move(start)] {
     std::optional<Cgroup> group = tools_.confinement.confine(id, size);
-    return std::pair(tools_.launcher.launch(id, tenant, context, ready, doors_of(group)), group);
+    return std::pair(start(doors_of(group)), group);
   };
   tools_.threads.workers.run(std::move(work), tools_.threads.owner, [this, &container](auto made) {
     container.subject.group = std::move(made.second);
@@ -154,12 +163,10 @@ void Containers::retry(const ContainerId& id) {
     return;
   }
   Container& container = found->second;
-  auto work = [this, id, tenant = container.tenant.value(), group = container.subject.group] {
-    return tools_.launcher.relaunch(id, tenant, doors_of(group));
-  };
-  tools_.threads.workers.run(
-      std::move(work), tools_.threads.owner,
-      [this, &container](Result<Child> supervisor) { run(container, std::move(supervisor)); });
+  start_confined(container,
+                 [this, id, tenant = container.tenant.value()](const std::vector<Path>& doors) {
+                   return tools_.launcher.relaunch(id, tenant, doors);
+                 });
 }
 
 // The manager does not hold a node's bad disks against the application.
