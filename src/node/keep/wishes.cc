@@ -10,9 +10,12 @@ namespace {
 
 constexpr std::size_t kMostEarlyCommands = 10'000;
 constexpr std::size_t kMostJobXmlBytes = std::size_t{64} << 20;
+constexpr Duration kFirstTagPause{250};
+constexpr Duration kLongestTagPause = std::chrono::minutes(1);
 
 Result<Wish> wish_in(const Disks& disks, const Tenant& tenant, const Path& file) {
-  const UniqueFd xml = HEDDLE_TRY(OwnFiles(disks, tenant.identity, {file.parent_path()}).open(file));
+  const UniqueFd xml =
+      HEDDLE_TRY(OwnFiles(disks, tenant.identity, {file.parent_path()}).open(file));
   return wish_of_job_xml(HEDDLE_TRY(read_at(xml, 0, kMostJobXmlBytes)));
 }
 
@@ -39,22 +42,29 @@ void Wishes::learn_from(const Grant& grant, const Tenant& tenant, const std::vec
   if (job_xml != links.end() && !std::exchange(application.has_job_xml, true)) {
     read_job_xml(tenant, job_xml->target, application);
   }
-  if (application.tags == Tags::kNeverAsked || application.tags == Tags::kFailed) {
-    ask_for_tags(id, application);
+  if (is_new) {
+    ++application.look_ups;
+    ask_for_tags(id, Duration(0));
   }
 }
 
 // Only the first try is waited for, or a port that never answers would hold up every container.
-void Wishes::ask_for_tags(const ApplicationId& id, Application& application) {
-  const bool is_awaited = std::exchange(application.tags, Tags::kAsked) == Tags::kNeverAsked;
-  application.look_ups += is_awaited ? 1 : 0;
-  listener_.find_tags(id, [this, id, is_awaited](Result<std::vector<std::string>> tags) {
+// The others go on while the application is here, since a container may run for days.
+void Wishes::ask_for_tags(const ApplicationId& id, Duration last_pause) {
+  if (!applications_.contains(id)) {
+    return;
+  }
+  listener_.find_tags(id, [this, id, last_pause](Result<std::vector<std::string>> tags) {
+    const bool is_awaited = last_pause == Duration(0);
     if (!tags && is_awaited) {
       log::warn("The tags of {}, and any wish among them to keep its files, are not known: {}",
                 to_string(id), tags.error().message);
     }
-    if (const auto asking = applications_.find(id); asking != applications_.end()) {
-      asking->second.tags = tags ? Tags::kKnown : Tags::kFailed;
+    if (!tags) {
+      const Duration pause = std::clamp(last_pause * 2, kFirstTagPause, kLongestTagPause);
+      threads_.owner.after(pause, [this, id, pause] { ask_for_tags(id, pause); });
+    }
+    if (applications_.contains(id) && (tags || is_awaited)) {
       found(id, tags ? wish_of_tags(*tags) : Wish(), is_awaited);
     }
   });

@@ -56,12 +56,9 @@ class Wishes {
   void forget(const ApplicationId& id);
 
  private:
-  enum class Tags { kNeverAsked, kAsked, kFailed, kKnown };
-
   struct Application {
     Wish wish;
     std::optional<Duration> command;
-    Tags tags = Tags::kNeverAsked;
     bool has_job_xml = false;
     int look_ups = 0;
     std::vector<Executor::Task> waiting;
@@ -73,7 +70,7 @@ class Wishes {
     Duration delay;
   };
 
-  void ask_for_tags(const ApplicationId& id, Application& application);
+  void ask_for_tags(const ApplicationId& id, Duration last_pause);
   void read_job_xml(const Tenant& tenant, const Path& file, Application& application);
   void found(const ApplicationId& id, const Wish& wish, bool is_awaited);
 

@@ -1,5 +1,7 @@
+#include <atomic>
+
 #include "node/keep/shelf.h"
-#include "node/keep/wish.h"
+#include "node/keep/wishes.h"
 #include "node/scratch.h"
 
 namespace heddle::node {
@@ -32,25 +34,48 @@ TEST(Wish, AJobXmlThatIsBrokenOrHostileAsksForNothing) {
   for (const char* xml : {"", "<configuration/>", "</property><property>"}) {
     EXPECT_EQ(wish_of_job_xml(xml).always, 0s);
   }
-  const Wish wish = wish_of_job_xml(fmt::format(
-      "<!DOCTYPE c [<!ENTITY e \"600\">]><c><property><name>{}</name><value>&e;</value>"
-      "<source>programmatically</source></property></c>",
-      kKeepKey));
+  const Wish wish = wish_of_job_xml(
+      fmt::format("<!DOCTYPE c [<!ENTITY e \"600\">]><c><property><name>{}</name><value>&e;</value>"
+                  "<source>programmatically</source></property></c>",
+                  kKeepKey));
   EXPECT_EQ(wish.always, 0s);
 }
 
 TEST(Wish, TagsTakeUnitsAndAnyCase) {
-  const Wish wish = wish_of_tags({"DEBUG-DELAY-SEC=60", "failed-debug-delay-sec = 2h", "my-debug-delay-sec=x"});
+  const Wish wish =
+      wish_of_tags({"DEBUG-DELAY-SEC=60", "failed-debug-delay-sec = 2h", "my-debug-delay-sec=x"});
   EXPECT_EQ(wish.delay(false), 60s);
   EXPECT_EQ(wish.delay(true), 2h);
   EXPECT_THAT(wish.malformed, IsEmpty());
-  for (const char* tag : {"debug-delay-sec", "debug-delay-sec=", "debug-delay-sec=1.5", "debug-delay-sec=-2",
-                          "debug-delay-sec=99999999999999999999"}) {
+  for (const char* tag : {"debug-delay-sec", "debug-delay-sec=", "debug-delay-sec=1.5",
+                          "debug-delay-sec=-2", "debug-delay-sec=99999999999999999999"}) {
     EXPECT_THAT(wish_of_tags({tag}).malformed, HasSubstr("debug-delay-sec=")) << tag;
   }
 }
 
 ContainerId numbered(std::int64_t number) { return {{{1700000000000, 1}, 1}, number}; }
+
+TEST(Wishes, TagsThatAManagerFailedToGiveAreAskedForAgain) {
+  const ApplicationId id = numbered(1).attempt.application;
+  Threads threads;
+  const Disks disks({}, {});
+  int calls = 0;
+  std::atomic<bool> is_wished = false;
+  const auto find_tags = [&calls](const ApplicationId&, Wishes::TagsFound done) {
+    if (++calls < 3) {
+      done(fail("the manager is away"));
+    } else {
+      done(std::vector<std::string>{"debug-delay-sec=60"});
+    }
+  };
+  Wishes wishes(threads, disks, {find_tags, [&](const ApplicationId&) {
+                                   is_wished = wishes.of(id, {}).always == 60s;
+                                 }});
+  threads.owner.post([&] { wishes.learn_from({.id = numbered(1)}, {.application = id}, {}); });
+  EXPECT_TRUE(eventually([&] { return is_wished.load(); }));
+  threads.stop();
+  EXPECT_EQ(calls, 3);
+}
 
 TEST(Shelf, ASharedResourceCountsOnceAndAFullDeviceLosesItsOldest) {
   Shelf shelf;
