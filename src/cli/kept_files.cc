@@ -80,8 +80,9 @@ Result<Findings> find_files(ManagerClient& manager, const ApplicationId& id,
   const std::string base = "/ws/v1/node/apps/" + to_string(id);
   std::vector<NodeResult<std::string>> answers(nodes.size());
   in_parallel(nodes.size(), [&](std::size_t index) {
-    answers[index] = delay ? nodes[index].put(fmt::format("{}/keep?seconds={}ms", base, delay->count()))
-                           : nodes[index].get(base + "/files");
+    answers[index] =
+        delay ? nodes[index].put(fmt::format("{}/keep?seconds={}ms", base, delay->count()))
+              : nodes[index].get(base + "/files");
   });
 
   Findings findings;
@@ -108,8 +109,9 @@ Result<Findings> find_files(ManagerClient& manager, const ApplicationId& id,
 int print_findings(const Findings& findings) {
   for (const FoundContainer& container : findings.containers) {
     const std::string size =
-        container.is_kept ? fmt::format("{:.1f} MB", static_cast<double>(container.bytes) / (1 << 20))
-                          : "";
+        container.is_kept
+            ? fmt::format("{:.1f} MB", static_cast<double>(container.bytes) / (1 << 20))
+            : "";
     fmt::print("{}  {:<34}  {:>10}  {}  {}\n", to_string(container.id), describe_state(container),
                size, printable(to_string(container.node.id())), printable(container.path));
   }

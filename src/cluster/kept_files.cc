@@ -43,8 +43,8 @@ std::string KeptFiles::after(std::string diagnostics, const ApplicationId& id) c
     }
   }
   if (has_more_notes_) {
-    add_keep_note(diagnostics,
-                  fmt::format("There is more; to list what is kept: heddle files {}", to_string(id)));
+    add_keep_note(diagnostics, fmt::format("There is more; to list what is kept: heddle files {}",
+                                           to_string(id)));
   }
   return diagnostics;
 }

@@ -14,10 +14,6 @@ def swap_in(cluster, program=None):
     wait_for("no node", lambda: cluster.rest("metrics")["clusterMetrics"]["activeNodes"] == 0)
     node = cluster.start_node(program=program)
     cluster.wait_for_nodes(1)
-    return nodes and ("heddle" in nodes[0]["version"]) == (program is None)
-
-    wait_for("the node to register", has_registered, 120)
-    node.wait_for_ports([cluster.nodes["node"].port])
     return node
 
 

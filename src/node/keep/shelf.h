@@ -36,7 +36,9 @@ class Shelf {
 
   // Only while it has any.
   [[nodiscard]] ContainerId oldest() const { return by_age_.begin()->second; }
-  [[nodiscard]] std::pair<Timestamp, ContainerId> first_due() const { return *by_deadline_.begin(); }
+  [[nodiscard]] std::pair<Timestamp, ContainerId> first_due() const {
+    return *by_deadline_.begin();
+  }
 
   // The oldest that have files on the device: as many as have that much of their own there.
   [[nodiscard]] std::vector<ContainerId> oldest_on(dev_t device, std::int64_t bytes) const;
