@@ -9,7 +9,7 @@ import pytest
 
 from support.cluster import Final, wait_for
 from support.disks import small_disk
-from support.master import Master, local_resource, prepare_for_masters
+from support.master import Master, launch_context, local_resource, prepare_for_masters
 from support.programs import hadoop_yarn
 
 DELAY = "yarn.nodemanager.delete.debug-delay-sec"
@@ -124,6 +124,16 @@ def test_a_container_that_was_only_stopped_has_not_failed(cluster):
     master.stop(container)
     assert "kept" not in master.wait(container).diagnostics
     wait_until_gone(container.work)
+
+
+def test_a_container_that_is_killed_for_its_memory_has_failed(cluster):
+    start(cluster, **{"yarn.scheduler.minimum-allocation-mb": 64})
+    master = tagged(cluster, "failed-debug-delay-sec=600")
+    container = master.grant(memory=64)
+    master.launch(container, launch_context("{ head -c 200M /dev/zero; sleep 600; } | tail"))
+    status = master.wait(container)
+    assert status.exit_status == -104
+    assert seconds_left(status.diagnostics) == about(600)
 
 
 @pytest.mark.parametrize(("flag", "kept"), [("--keep", 3), ("--keep-failed", 1)])

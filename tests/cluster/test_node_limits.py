@@ -104,6 +104,20 @@ def test_memory_of_several_processes_is_added_up(cluster, way):
 
 
 @both_ways
+def test_memory_counts_after_a_programs_first_thread_has_ended(cluster, way):
+    code = """import ctypes, os, threading, time
+def work():
+    while ") Z " not in open(f"/proc/{os.getpid()}/stat").read():
+        time.sleep(0.01)
+    held = b"x" * (300 << 20)
+    time.sleep(600)
+threading.Thread(target=work).start()
+ctypes.CDLL(None).pthread_exit(None)"""
+    master = start(cluster, way)
+    assert master.wait(launch(master, python(code))).exit_status == -104
+
+
+@both_ways
 def test_memory_that_processes_share_counts_once(cluster, way):
     master = start(cluster, way)
     container = launch(master, hold(70, "os.fork(); os.fork(); time.sleep(1.5)"))

@@ -26,6 +26,25 @@ std::int64_t machine_bytes(std::string_view name) {
   return read_named_number("/proc/meminfo", name).value_or(0) * kKilobyte;
 }
 
+// Once a process's first thread has ended, only the folders of the others show its memory.
+Path memory_folder_of(const ProcessRow& process) {
+  Path folder = Path("/proc") / std::to_string(process.pid);
+  if (process.is_zombie) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator thread(folder / "task", error), end;
+         !error && thread != end; thread.increment(error)) {
+      if (thread->path().filename() != folder.filename()) {
+        return thread->path();
+      }
+    }
+  }
+  return folder;
+}
+
+std::int64_t resident_bytes_in(const Path& folder) {
+  return read_named_number(folder / "status", "VmRSS:").value_or(0) * kKilobyte;
+}
+
 }  // namespace
 
 Usage& Usage::operator+=(const Usage& other) {
@@ -71,16 +90,17 @@ double CpuGauge::cores(std::int64_t ticks, Instant now) {
 }
 
 std::int64_t resident_bytes(const ProcessRow& process) {
-  return process.resident_pages * sysconf(_SC_PAGESIZE);
+  return process.is_zombie ? resident_bytes_in(memory_folder_of(process))
+                           : process.resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 std::int64_t proportional_bytes(const ProcessRow& process) {
-  const Path folder = Path("/proc") / std::to_string(process.pid);
+  const Path folder = memory_folder_of(process);
   if (const auto kilobytes = read_named_number(folder / "smaps_rollup", "Pss:")) {
     return *kilobytes * kKilobyte;
   }
   // Either it has gone, or it does not let us look.
-  return read_named_number(folder / "status", "VmRSS:").value_or(0) * kKilobyte;
+  return resident_bytes_in(folder);
 }
 
 Usage machine_usage(CpuGauge& gauge, Instant now) {
