@@ -1,14 +1,20 @@
 #include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
 
+#include <chrono>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "base/text.h"
+#include "base/time.h"
 #include "cli/command.h"
+#include "cli/id_arguments.h"
+#include "cli/java_text.h"
 #include "cli/manager_client.h"
 #include "cli/reports.h"
 #include "model/states.h"
+#include "protocol/convert.h"
 #include "protocol/faults.h"
 
 namespace heddle::cli {
@@ -18,24 +24,22 @@ struct ApplicationOptions {
   bool list = false;
   std::string status;
   std::vector<std::string> kill;
-  std::string states = "SUBMITTED,ACCEPTED,RUNNING";
-  std::string types;
-  std::string tags;
+  std::vector<std::string> states{"SUBMITTED,ACCEPTED,RUNNING"};
+  std::vector<std::string> types;
+  std::vector<std::string> tags;
+  std::string target;  // of a change
+  std::optional<std::string> queue;
+  std::optional<std::int32_t> priority;
+  std::optional<std::int32_t> lifetime_seconds;
 };
-
-Result<ApplicationId> application_named(const std::string& text) {
-  if (const auto id = parse_application_id(text)) {
-    return *id;
-  }
-  return fail("'{}' is not an application id such as application_1700000000000_0001", text);
-}
 
 Result<int> list_applications(ManagerClient& manager, const ApplicationOptions& options) {
   constexpr auto kAllStates = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING,FINISHED,FAILED,KILLED";
-  const auto asked = split_list(to_lower(options.states));
+  const auto joined = [](const auto& words) { return fmt::format("{}", fmt::join(words, ",")); };
+  const auto asked = split_list(to_lower(joined(options.states)));
   const bool all = std::ranges::find(asked, "all") != asked.end();
   std::set<ApplicationState> states;
-  for (const std::string& name : split_list(all ? kAllStates : options.states)) {
+  for (const std::string& name : split_list(all ? kAllStates : joined(options.states))) {
     const auto state = parse_application_state(name);
     if (!state) {
       fmt::print("The application state {} is invalid.\n", name);
@@ -49,11 +53,11 @@ Result<int> list_applications(ManagerClient& manager, const ApplicationOptions& 
   for (const ApplicationState state : states) {
     request.add_application_states(static_cast<proto::YarnApplicationState>(state));
   }
-  for (const std::string& type : split_list(options.types)) {
-    request.add_application_types(absl::AsciiStrToUpper(type));
+  for (const auto& type : in_hash_order(split_list(absl::AsciiStrToUpper(joined(options.types))))) {
+    request.add_application_types(type);
   }
-  for (const std::string& tag : split_list(options.tags)) {
-    request.add_application_tags(to_lower(tag));
+  for (const auto& tag : in_hash_order(split_list(to_lower(joined(options.tags))))) {
+    request.add_application_tags(tag);
   }
   const auto response = HEDDLE_TRY(plainly(manager.call(protocol::kGetApplications, request)));
   fmt::print("{}", application_table(request, response));
@@ -61,7 +65,7 @@ Result<int> list_applications(ManagerClient& manager, const ApplicationOptions& 
 }
 
 Result<int> show_application(ManagerClient& manager, const std::string& name) {
-  auto report = manager.report(HEDDLE_TRY(application_named(name)));
+  auto report = manager.report(HEDDLE_TRY(application_argument(name)));
   if (!report && protocol::is_fault(report.error(), FaultKind::kApplicationNotFound)) {
     fmt::print("Application with id '{}' doesn't exist in RM or Timeline Server.\n", name);
     return kYarnFailure;
@@ -74,7 +78,7 @@ Result<int> show_application(ManagerClient& manager, const std::string& name) {
 Result<int> kill_applications(ManagerClient& manager, const std::vector<std::string>& names) {
   int exit_code = kYarnFailure;
   for (const std::string& name : names) {
-    const ApplicationId id = HEDDLE_TRY(application_named(name));
+    const ApplicationId id = HEDDLE_TRY(application_argument(name));
     auto report = manager.report(id);
     if (!report && protocol::is_fault(report.error(), FaultKind::kApplicationNotFound)) {
       fmt::print("Application with id '{}' doesn't exist in RM.\n", name);
@@ -92,6 +96,81 @@ Result<int> kill_applications(ManagerClient& manager, const std::vector<std::str
   return exit_code;
 }
 
+Result<int> move_to_queue(ManagerClient& manager, const std::string& name,
+                          const std::string& queue) {
+  const ApplicationId id = HEDDLE_TRY(application_argument(name));
+  const auto state = HEDDLE_TRY(plainly(manager.report(id))).yarn_application_state();
+  if (is_final(static_cast<ApplicationState>(state))) {
+    fmt::print("Application {} has already finished \n", name);
+    return 0;
+  }
+  proto::MoveApplicationAcrossQueuesRequest request;
+  protocol::write(id, *request.mutable_application_id());
+  request.set_target_queue(queue);
+  fmt::print("Moving application {} to queue {}\n", name, printable(queue));
+  HEDDLE_TRY(plainly(manager.call(protocol::kMoveApplicationAcrossQueues, request)));
+  fmt::print("Successfully completed move.\n");
+  return 0;
+}
+
+Result<int> change_priority(ManagerClient& manager, const std::string& name,
+                            std::int32_t priority) {
+  proto::UpdateApplicationPriorityRequest request;
+  protocol::write(HEDDLE_TRY(application_argument(name)), *request.mutable_application_id());
+  request.mutable_application_priority()->set_priority(priority);
+  fmt::print("Updating priority of an application {}\n", name);
+  const auto response =
+      HEDDLE_TRY(plainly(manager.call(protocol::kUpdateApplicationPriority, request)));
+  if (response.has_application_priority() &&
+      response.application_priority().priority() == priority) {
+    fmt::print("Successfully updated the application {} with priority '{}'\n", name, priority);
+  } else {
+    fmt::print(
+        "Updated priority of an application  {} to cluster max priority OR keeping old priority "
+        "as application is in final states\n",
+        name);
+  }
+  return 0;
+}
+
+Result<int> change_lifetime(ManagerClient& manager, const std::string& name,
+                            std::chrono::seconds from_now) {
+  const std::int64_t end =
+      epoch_ms(std::chrono::floor<Duration>(std::chrono::system_clock::now()) + from_now);
+  const std::string asked = local_time(end, fmt::format("%FT%T.{:03}%z", end % 1000));
+  proto::UpdateApplicationTimeoutsRequest request;
+  protocol::write(HEDDLE_TRY(application_argument(name)), *request.mutable_application_id());
+  proto::ApplicationUpdateTimeoutMap& timeout = *request.add_application_timeouts();
+  timeout.set_application_timeout_type(proto::APP_TIMEOUT_LIFETIME);
+  timeout.set_expire_time(asked);
+  fmt::print("Updating timeout for given timeoutType: LIFETIME of an application {}\n", name);
+  const auto response =
+      HEDDLE_TRY(plainly(manager.call(protocol::kUpdateApplicationTimeouts, request)));
+  const auto& timeouts = response.application_timeouts();
+  const std::string granted = timeouts.empty() ? "null" : printable(timeouts[0].expire_time());
+  if (granted == asked) {
+    fmt::print("Successfully updated LIFETIME of an application {}.", name);
+  } else {
+    fmt::print("Updated lifetime of an application  {} to queue max/default lifetime.", name);
+  }
+  fmt::print(" New expiry time is {}\n", granted);
+  return 0;
+}
+
+void declare_changes(CLI::App& command, CLI::App& actions, ApplicationOptions& options) {
+  auto* id = command.add_option("--appId", options.target, "The application to change");
+  id->type_name("ID");
+  actions.add_option("--changeQueue", options.queue, "Move it to this queue")->needs(id);
+  actions.add_option("--updatePriority", options.priority, "Give it this priority")->needs(id);
+  actions.add_option("--updateLifetime", options.lifetime_seconds, "End it so long from now")
+      ->type_name("SECONDS")
+      ->needs(id);
+  auto* queue = command.add_option("--queue", options.queue, "Where -movetoqueue moves it");
+  auto* move = actions.add_option("--movetoqueue", options.target, "An older -changeQueue");
+  move->type_name("ID")->needs(queue)->excludes(id);
+  queue->needs(move);
+}
+
 }  // namespace
 
 Action application_command(CLI::App& command) {
@@ -103,15 +182,26 @@ Action application_command(CLI::App& command) {
   what->add_option("--status", options->status, "Print an application's report")->type_name("ID");
   what->add_option("--kill", options->kill, "Kill applications")->type_name("ID");
   command.add_option("--appStates", options->states, "List these states, or ALL")
-      ->capture_default_str()
+      ->default_str(options->states.front())
       ->needs(list);
   command.add_option("--appTypes", options->types, "List these types, such as SPARK")->needs(list);
   command.add_option("--appTags", options->tags, "List those with any of these tags")->needs(list);
+  declare_changes(command, *what, *options);
 
   return [options](const Invocation& invocation) -> Result<int> {
     auto manager = HEDDLE_TRY(ManagerClient::of(invocation));
     if (options->list) {
       return list_applications(manager, *options);
+    }
+    if (options->queue) {
+      return move_to_queue(manager, options->target, *options->queue);
+    }
+    if (options->priority) {
+      return change_priority(manager, options->target, *options->priority);
+    }
+    if (options->lifetime_seconds) {
+      return change_lifetime(manager, options->target,
+                             std::chrono::seconds(*options->lifetime_seconds));
     }
     return options->kill.empty() ? show_application(manager, options->status)
                                  : kill_applications(manager, options->kill);

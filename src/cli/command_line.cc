@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -25,28 +26,48 @@ struct CommandEntry {
 constexpr std::array kCommands{
     CommandEntry{"up", "Run a manager and a node on this machine", up_command},
     CommandEntry{"run", "Run a command in containers", run_command},
-    CommandEntry{"application", "List, inspect or kill applications", application_command},
+    CommandEntry{"application", "List, inspect, change or kill applications", application_command},
+    CommandEntry{"applicationattempt", "List, inspect or fail attempts", attempt_command},
+    CommandEntry{"container", "List, inspect or signal containers", container_command},
     CommandEntry{"logs", "Print or follow containers' logs", logs_command},
     CommandEntry{"files", "List or fetch the files of containers that run or are kept",
                  files_command},
     CommandEntry{"keep", "Have an application's files kept for a while", keep_command},
-    CommandEntry{"node", "List nodes", node_command},
+    CommandEntry{"node", "List or inspect nodes", node_command},
+    CommandEntry{"queue", "List or inspect queues", queue_command},
+    CommandEntry{"queues", "Draw the tree of queues and their use", queues_command},
     CommandEntry{"cluster", "List node labels", cluster_command},
     CommandEntry{"rmadmin", "Change node labels, or refresh the queues", rmadmin_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
     CommandEntry{"fs2cs", "Convert a Fair Scheduler file for the Capacity Scheduler",
                  fs2cs_command},
+    CommandEntry{"jar", "Run a jar with the site's Hadoop", jar_command},
+    CommandEntry{"classpath", "Print the class path of the site's Hadoop", classpath_command},
     CommandEntry{"version", "Print the version", version_command},
     CommandEntry{"run-master", "", run_master_command},
     CommandEntry{"run-task", "", run_task_command},
 };
 
+bool is_for_hadoop(std::string_view command) { return command == "jar" || command == "classpath"; }
+
+// The options before a command each have one value.
+std::size_t command_position(const std::vector<std::string>& words) {
+  std::size_t position = 0;
+  while (position < words.size() && words[position].starts_with('-')) {
+    position += words[position].contains('=') ? 1 : 2;
+  }
+  return position;
+}
+
 // Takes them out of the parser's reach, which gives brackets and commas a meaning.
 std::vector<std::string> take_trailing(std::vector<std::string>& words) {
-  const auto mark = std::ranges::find(words, "--");
-  std::vector<std::string> trailing(mark == words.end() ? mark : mark + 1, words.end());
-  words.erase(mark, words.end());
+  const std::size_t command = command_position(words);
+  const bool hands_over = command < words.size() && is_for_hadoop(words[command]);
+  const auto cut = hands_over ? words.begin() + static_cast<std::ptrdiff_t>(command + 1)
+                              : std::ranges::find(words, "--");
+  std::vector<std::string> trailing(hands_over || cut == words.end() ? cut : cut + 1, words.end());
+  words.erase(cut, words.end());
   return trailing;
 }
 
@@ -64,19 +85,71 @@ void accept_single_dashes(CLI::App& app, std::vector<std::string>& words) {
   }
 }
 
+void declare_settings(CLI::App& app, Invocation& invocation) {
+  using Words = std::vector<std::string>;
+  const auto add_files = [&invocation](const Words& files) {
+    invocation.extra_files.insert(invocation.extra_files.end(), files.begin(), files.end());
+  };
+  app.add_option_function<Words>("--conf", add_files, "Read this XML file after the folder's")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+
+  const auto add_overrides = [&invocation](const Words& assignments) {
+    for (const std::string& text : assignments) {
+      const std::size_t equals = text.find('=');
+      const std::string_view key = trim(std::string_view(text).substr(0, equals));
+      if (equals == std::string::npos || key.empty()) {
+        throw CLI::ValidationError("-D", fmt::format("'{}' is not KEY=VALUE", printable(text)));
+      }
+      invocation.overrides.emplace_back(key, text.substr(equals + 1));
+    }
+  };
+  app.add_option_function<Words>("-D", add_overrides, "Set a key, whatever the files say")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void declare_daemon_mode(CLI::App& app, Invocation& invocation) {
+  static const std::map<std::string, DaemonMode> modes{
+      {"start", DaemonMode::kStart}, {"stop", DaemonMode::kStop}, {"status", DaemonMode::kStatus}};
+  app.add_option_function<std::string>(
+         "--daemon", [&](const std::string& name) { invocation.daemon_mode = modes.at(name); },
+         "For a resourcemanager or nodemanager in the background")
+      ->check(CLI::IsMember(modes));
+}
+
+// Empty if the command can use all that it was given.
+std::string misuse_of(const std::string& command, const Invocation& invocation) {
+  if (!invocation.trailing.empty() && command != "run" && !is_for_hadoop(command)) {
+    return command + " takes no words after --";
+  }
+  if (invocation.daemon_mode != DaemonMode::kForeground && command != "resourcemanager" &&
+      command != "nodemanager") {
+    return "--daemon is for resourcemanager and nodemanager";
+  }
+  if (invocation.has_settings() && (command == "up" || is_for_hadoop(command))) {
+    return command + " takes no -D or -conf of its own";
+  }
+  return "";
+}
+
 void declare_common_options(CLI::App& app, Invocation& invocation) {
   app.add_option_function<std::string>(
          "--config", [&](const std::string& folder) { invocation.config_folder = folder; },
          "The folder of yarn-site.xml and the rest [default: $HADOOP_CONF_DIR]")
       ->type_name("DIR");
+  declare_settings(app, invocation);
 
   static const std::map<std::string, log::Level> levels{{"debug", log::Level::kDebug},
                                                         {"info", log::Level::kInfo},
                                                         {"warn", log::Level::kWarn},
                                                         {"error", log::Level::kError}};
-  app.add_option_function<std::string>(
-         "--loglevel", [](const std::string& name) { log::set_level(levels.at(name)); },
-         "The least that is logged [default: info]")
+  const auto set_level = [&invocation](const std::string& name) {
+    log::set_level(levels.at(name));
+    invocation.log_level = name;
+  };
+  app.add_option_function<std::string>("--loglevel", set_level,
+                                       "The least that is logged [default: info]")
       ->transform(CLI::IsMember(levels, CLI::ignore_case));
 }
 
@@ -87,6 +160,7 @@ int run_command_line(std::vector<std::string> words) {
   CLI::App app("Heddle: Apache Hadoop YARN as one native program", "heddle");
   app.require_subcommand(0, 1);
   declare_common_options(app, invocation);
+  declare_daemon_mode(app, invocation);
 
   std::map<const CLI::App*, Action> actions;
   for (const CommandEntry& entry : kCommands) {
@@ -109,14 +183,16 @@ int run_command_line(std::vector<std::string> words) {
   }
 
   const CLI::App* chosen = app.get_subcommands().front();
-  if (!invocation.trailing.empty() && chosen->get_name() != "run") {
-    say(chosen->get_name() + " takes no words after --");
+  if (const std::string misuse = misuse_of(chosen->get_name(), invocation); !misuse.empty()) {
+    say(misuse);
     return kUsageFailure;
   }
 
   const Result<int> exit_code = actions.at(chosen)(invocation);
   if (!exit_code) {
-    say(exit_code.error().message);
+    // Hadoop's manager adds a stack trace.
+    const std::string_view message = exit_code.error().message;
+    say(message.substr(0, message.find("\n\tat ")));
   }
   return exit_code.value_or(1);
 }

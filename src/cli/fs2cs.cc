@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/invoked_site.h"
 #include "cli/terminal.h"
 #include "config/fair/conversion.h"
 #include "config/fair/findings.h"
@@ -36,6 +37,7 @@ config::Site load_fair_site(const ConversionOptions& options, const Invocation& 
       site.set(property.origin.key, property.value);
     }
   }
+  apply_settings(invocation, site);
   if (!options.fair_file.empty()) {
     site.set(std::string(config::fair::kAllocationFileKey),
              std::filesystem::absolute(options.fair_file));

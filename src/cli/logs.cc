@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/invoked_site.h"
 #include "cli/logs/print.h"
 #include "cli/logs/tail.h"
 #include "cli/terminal.h"
@@ -111,7 +112,7 @@ Result<std::optional<Archives>> find_archives(const Invocation& invocation,
                                               const std::optional<proto::ApplicationReport>& report,
                                               const std::string& reader,
                                               const LogSelection& selection) {
-  auto site = config::Site::load(invocation.config_folder);
+  auto site = load_site(invocation);
   if (report && report->log_aggregation_status() == proto::LOG_DISABLED &&
       !site.boolean("yarn.log-aggregation-enable", false)) {
     return std::nullopt;

@@ -1,3 +1,11 @@
-#include "cli/command_line.h"
+#include <filesystem>
 
-int main(int argc, char** argv) { return heddle::cli::run_command_line({argv + 1, argv + argc}); }
+#include "cli/command_line.h"
+#include "cli/invoked_site.h"
+
+int main(int argc, char** argv) {
+  if (argc > 0 && std::filesystem::path(argv[0]).filename() == "yarn") {
+    heddle::cli::default_to_hadoops_folder();
+  }
+  return heddle::cli::run_command_line({argv + 1, argv + argc});
+}

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "access/accounts.h"
+#include "cli/invoked_site.h"
 #include "protocol/convert.h"
 
 namespace heddle::cli {
@@ -10,12 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string variable_of(const config::Site& site, std::string_view name) {
-  const auto found = site.environment().find(name);
-  return found == site.environment().end() ? "" : found->second;
-}
-
 std::string advice_on(const Origin& origin, const config::Site& site) {
+  if (!origin.file.empty() && origin.line == 0) {
+    return fmt::format("\nIs the manager running? Its address is from {}, set by -D or -conf.",
+                       origin.key);
+  }
   if (!origin.file.empty()) {
     return fmt::format("\nIs the manager running? Its address is from {} at {}:{}.", origin.key,
                        origin.file, origin.line);
@@ -32,7 +32,7 @@ std::string advice_on(const Origin& origin, const config::Site& site) {
 }  // namespace
 
 Result<ManagerClient> ManagerClient::of(const Invocation& invocation, Port port) {
-  auto site = config::Site::load(invocation.config_folder);
+  auto site = load_site(invocation);
   ManagerClient client(site, port);
   HEDDLE_TRY(site.verdict());
   return client;
@@ -46,13 +46,13 @@ ManagerClient::ManagerClient(config::Site& site, Port port)
   rpc::ClientOptions options{
       .address = address,
       .protocol = std::string(is_admin ? protocol::kAdminProtocol : protocol::kClientProtocol),
-      .user = variable_of(site, "HADOOP_USER_NAME"),
+      .user = variable_of(site.environment(), "HADOOP_USER_NAME"),
       .connect_timeout = 5s,
       .call_timeout = 20s};
   if (options.user.empty()) {
     options.user = access::current_account().name;
   }
-  if (auto target = variable_of(site, "HADOOP_PROXY_USER"); !target.empty()) {
+  if (auto target = variable_of(site.environment(), "HADOOP_PROXY_USER"); !target.empty()) {
     options.real_user = std::exchange(options.user, std::move(target));
   }
   user_ = options.user;
@@ -64,6 +64,19 @@ rpc::CallResult<proto::ApplicationReport> ManagerClient::report(const Applicatio
   proto::GetApplicationReportRequest request;
   protocol::write(id, *request.mutable_application_id());
   return HEDDLE_TRY(call(protocol::kGetApplicationReport, request, stop)).application_report();
+}
+
+rpc::CallResult<std::optional<proto::QueueInfo>> ManagerClient::queue(const std::string& name,
+                                                                      bool with_descendants) {
+  proto::GetQueueInfoRequest request;
+  request.set_queue_name(name);
+  request.set_include_child_queues(with_descendants);
+  request.set_recursive(with_descendants);
+  auto response = HEDDLE_TRY(call(protocol::kGetQueueInfo, request));
+  if (!response.has_queue_info()) {
+    return std::nullopt;
+  }
+  return std::move(*response.mutable_queue_info());
 }
 
 rpc::CallResult<> ManagerClient::kill(const ApplicationId& id, const std::string& reason) {

@@ -34,6 +34,10 @@ class ManagerClient {
   rpc::CallResult<proto::ApplicationReport> report(const ApplicationId& id,
                                                    const std::stop_token& stop = {});
 
+  // Empty if there is no such queue.
+  rpc::CallResult<std::optional<proto::QueueInfo>> queue(const std::string& name,
+                                                         bool with_descendants);
+
   // Returns once the manager says that the application has ended.
   rpc::CallResult<> kill(const ApplicationId& id, const std::string& reason = {});
 

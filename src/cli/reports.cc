@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "cli/java_text.h"
 #include "cli/terminal.h"
 #include "model/states.h"
 #include "protocol/convert.h"
@@ -15,12 +16,6 @@ namespace {
 
 constexpr const char* kApplicationRow =
     "{:>30}\t{:>20}\t{:>20}\t{:>10}\t{:>10}\t{:>18}\t{:>18}\t{:>15}\t{:>35}\n";
-constexpr const char* kNodeRow = "{:>16}\t{:>15}\t{:>17}\t{:>28}\n";
-
-// How Java prints a field that is absent.
-std::string or_null(bool present, const std::string& text) {
-  return present ? printable(text) : "null";
-}
 
 // At most two decimals, and no zeros at their end.
 std::string progress_of(const proto::ApplicationReport& report) {
@@ -107,7 +102,7 @@ std::string application_table(const proto::GetApplicationsRequest& filter,
 std::string application_status(const proto::ApplicationReport& report) {
   std::string text = "Application Report : \n";
   const auto add = [&text](std::string_view label, const auto& value) {
-    text += fmt::format("\t{} : {}\n", label, value);
+    text += field(label, value);
   };
   add("Application-Id", to_string(protocol::read(report.application_id())));
   add("Application-Name", printable(report.name()));
@@ -142,18 +137,6 @@ std::string application_status(const proto::ApplicationReport& report) {
     add("RMClusterId", printable(report.rm_cluster_id()));
   }
   return text + "\n";
-}
-
-std::string node_table(const proto::GetClusterNodesResponse& response) {
-  std::string table = fmt::format("Total Nodes:{}\n", response.node_reports_size());
-  table += fmt::format(kNodeRow, "Node-Id", "Node-State", "Node-Http-Address",
-                       "Number-of-Running-Containers");
-  for (const auto& node : response.node_reports()) {
-    table += fmt::format(kNodeRow, printable(to_string(protocol::read(node.node_id()))),
-                         to_string(static_cast<NodeState>(node.node_state())),
-                         printable(node.http_address()), node.num_containers());
-  }
-  return table;
 }
 
 }  // namespace heddle::cli

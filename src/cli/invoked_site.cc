@@ -1,0 +1,62 @@
+#include "cli/invoked_site.h"
+
+#include <cstdlib>
+#include <set>
+
+#include "config/xml.h"
+
+namespace heddle::cli {
+
+config::Site load_site(const Invocation& invocation) {
+  auto site = config::Site::load(invocation.config_folder);
+  apply_settings(invocation, site);
+  return site;
+}
+
+// As in Hadoop, a final value holds against a later file, and not against -D.
+void apply_settings(const Invocation& invocation, config::Site& site) {
+  std::set<std::string> made_final;
+  for (const std::filesystem::path& file : invocation.extra_files) {
+    const config::XmlContent content = config::read_xml(file);
+    for (const config::Problem& problem : content.problems) {
+      site.reject(problem);
+    }
+    for (const config::Property& property : content.properties) {
+      const std::string& key = property.origin.key;
+      if (site.is_final(key) || made_final.contains(key)) {
+        site.warn({property.origin, "this is ignored, because an earlier value is final"});
+      } else if (!property.value.empty()) {
+        site.set(key, property.value);
+      }
+      if (property.is_final) {
+        made_final.insert(key);
+      }
+    }
+  }
+  for (const auto& [key, value] : invocation.overrides) {
+    site.set(key, value);
+  }
+}
+
+std::string variable_of(const config::Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+void default_to_hadoops_folder() {
+  const config::Environment environment = config::process_environment();
+  if (!variable_of(environment, "HADOOP_CONF_DIR").empty()) {
+    return;
+  }
+  std::string folder = variable_of(environment, "YARN_CONF_DIR");
+  const std::string home = variable_of(environment, "HADOOP_HOME");
+  if (std::error_code ignored; folder.empty() && !home.empty() &&
+                               std::filesystem::is_directory(home + "/etc/hadoop", ignored)) {
+    folder = home + "/etc/hadoop";
+  }
+  if (!folder.empty()) {
+    ::setenv("HADOOP_CONF_DIR", folder.c_str(), 1);
+  }
+}
+
+}  // namespace heddle::cli
