@@ -29,6 +29,6 @@ include(cmake/protos.cmake)
 include(cmake/rooms.cmake)
 
 # A room comes after those that it includes.
-foreach(room base model config access scheduler cluster view rpc protocol hdfs store web manager node cli)
+foreach(room base model config access scheduler check cluster view rpc protocol hdfs store web manager node cli)
   add_subdirectory(src/${room})
 endforeach()

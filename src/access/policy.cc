@@ -9,6 +9,7 @@
 
 #include "access/kernel.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 namespace heddle::access {
 namespace {
@@ -30,6 +31,15 @@ std::vector<Network> read_trusted_networks(config::Site& site) {
 }
 
 void require_loopback(config::Site& site, const std::string& host, const Origin& origin) {
+  if (site.is_being_checked() && !IpAddress::parse(host)) {
+    if (to_lower(host) != "localhost") {
+      site.warn(origin.key,
+                fmt::format("unless {} is a loopback address, which was not looked up, the daemon "
+                            "will not start: list the networks that you trust in {}",
+                            host, kTrustedNetworksKey));
+    }
+    return;
+  }
   const auto addresses = resolve(host);
   if (addresses && addresses->front().is_loopback()) {
     return;
@@ -81,6 +91,7 @@ Result<> check_name(const std::string& name) {
 
 Policy::Policy(config::Site& site, Account daemon)
     : daemon_(std::move(daemon)),
+      looks_up_hosts_(!site.is_being_checked()),
       trusted_(read_trusted_networks(site)),
       administrators_(site.acl(kAdminAclKey, "*")),
       groups_(site),
@@ -113,7 +124,7 @@ std::string Policy::advertised_host(const config::Address& address) const {
   if (const auto number = IpAddress::parse(address.host); !number || !number->is_wildcard()) {
     return address.host;
   }
-  return has_trusted_networks() ? machine_name() : "localhost";
+  return has_trusted_networks() && looks_up_hosts_ ? machine_name() : "localhost";
 }
 
 Result<Peer> Policy::admit(int socket) const {

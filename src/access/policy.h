@@ -65,6 +65,7 @@ class Policy {
                                        const std::string& real_name) const;
 
   Account daemon_;
+  bool looks_up_hosts_;
   std::vector<Network> trusted_;
   Acl administrators_;
   Groups groups_;

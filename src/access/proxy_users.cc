@@ -45,6 +45,8 @@ void ProxyUsers::read_hosts(config::Site& site, const std::string& key, Rule& ru
       rule.hosts.push_back(*network);
     } else if (host.contains('/')) {
       site.reject(key, fmt::format("'{}' is not a range of addresses such as 10.0.0.0/8", host));
+    } else if (site.is_being_checked()) {
+      continue;
     } else if (const auto addresses = resolve(host)) {
       for (const IpAddress& address : *addresses) {
         rule.hosts.emplace_back(address);

@@ -38,6 +38,7 @@ inline constexpr int kYarnFailure = 255;
 // Each declares its options on `command`, and returns what to do once they are parsed.
 Action application_command(CLI::App& command);
 Action attempt_command(CLI::App& command);
+Action check_command(CLI::App& command);
 Action classpath_command(CLI::App& command);
 Action cluster_command(CLI::App& command);
 Action container_command(CLI::App& command);

@@ -40,6 +40,7 @@ constexpr std::array kCommands{
     CommandEntry{"rmadmin", "Change node labels, or refresh the queues", rmadmin_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
+    CommandEntry{"check", "Check a configuration folder, with no cluster", check_command},
     CommandEntry{"fs2cs", "Convert a Fair Scheduler file for the Capacity Scheduler",
                  fs2cs_command},
     CommandEntry{"jar", "Run a jar with the site's Hadoop", jar_command},

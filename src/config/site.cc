@@ -118,6 +118,14 @@ void Site::set(const std::string& key, std::string value) {
   setting.value = value.empty() ? std::nullopt : std::optional(std::move(value));
 }
 
+void Site::note_asked(std::string_view name) const {
+  if (asked_) {
+    asked_->emplace(name);
+  }
+}
+
+Site::Names Site::end_check() { return asked_ ? std::move(*std::exchange(asked_, {})) : Names(); }
+
 void Site::read_files() {
   if (!folder_) {
     return;
@@ -167,6 +175,7 @@ void Site::read_file(const std::filesystem::path& file) {
 }
 
 const Site::Setting* Site::find(std::string_view key) const {
+  note_asked(key);
   const auto found = settings_.find(current_name(key));
   return found == settings_.end() ? nullptr : &found->second;
 }
@@ -197,6 +206,7 @@ std::vector<std::string> Site::keys_under(std::string_view prefix) const {
 }
 
 std::optional<std::string> Site::raw(std::string_view key) {
+  note_asked(key);
   const auto found = settings_.find(current_name(key));
   if (found == settings_.end()) {
     return std::nullopt;

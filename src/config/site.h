@@ -5,7 +5,9 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,6 +44,7 @@ struct Bounds {
 class Site {
  public:
   using Pairs = std::vector<std::pair<std::string, std::string>>;
+  using Names = std::set<std::string, std::less<>>;
 
   // Reads `folder`, or else $HADOOP_CONF_DIR, or else no files. It runs the folder's hadoop-env.sh
   // and yarn-env.sh.
@@ -59,6 +62,13 @@ class Site {
 
   // Overrides the files, as -D does.
   void set(const std::string& key, std::string value);
+
+  // From now on the files are only being checked. Readers must look up no host, and the names that
+  // they ask for, set or not, are collected: those are the right spellings.
+  void begin_check() { asked_ = std::make_shared<Names>(); }
+  [[nodiscard]] bool is_being_checked() const { return asked_ != nullptr; }
+  void note_asked(std::string_view name) const;
+  [[nodiscard]] Names end_check();
 
   [[nodiscard]] const std::optional<std::filesystem::path>& folder() const { return folder_; }
   [[nodiscard]] const Environment& environment() const { return environment_; }
@@ -138,6 +148,7 @@ class Site {
   std::map<std::string, Setting, std::less<>> settings_;
   std::vector<Problem> problems_;
   std::vector<Problem> warnings_;
+  std::shared_ptr<Names> asked_;  // with the copies that with_file() makes
 };
 
 }  // namespace heddle::config

@@ -31,23 +31,6 @@ constexpr std::array<Protection, 8> kProtections{{
      "authorization plug-ins"},
 }};
 
-void reject_lacking_protection(Site& site) {
-  for (const auto& [key, harmless, lacking] : kProtections) {
-    // hadoop.rpc.protection lists the levels that a caller may choose from.
-    const std::string value = site.text(key, "");
-    const auto asked = split_list(to_lower(value));
-    const auto allowed = split_list(to_lower(harmless));
-    if (!asked.empty() && std::ranges::find_first_of(asked, allowed) == asked.end()) {
-      site.reject(key, fmt::format("\"{}\" asks for protection, and Heddle has no {}; set it to {} "
-                                   "to run without",
-                                   value, lacking, split_list(harmless).front()));
-    }
-  }
-  if (to_lower(site.text("yarn.http.policy", "")) == "http_and_https") {
-    site.warn("yarn.http.policy", "only HTTP is served");
-  }
-}
-
 enum class Audience { kManager, kNode, kBoth, kNeither };
 
 // Whom a key is meant for. The first prefix that fits decides. Keys that fit none are those of
@@ -115,6 +98,23 @@ void log_unhonoured(const std::vector<Origin>& keys) {
 }
 
 }  // namespace
+
+void reject_lacking_protection(Site& site) {
+  for (const auto& [key, harmless, lacking] : kProtections) {
+    // hadoop.rpc.protection lists the levels that a caller may choose from.
+    const std::string value = site.text(key, "");
+    const auto asked = split_list(to_lower(value));
+    const auto allowed = split_list(to_lower(harmless));
+    if (!asked.empty() && std::ranges::find_first_of(asked, allowed) == asked.end()) {
+      site.reject(key, fmt::format("\"{}\" asks for protection, and Heddle has no {}; set it to {} "
+                                   "to run without",
+                                   value, lacking, split_list(harmless).front()));
+    }
+  }
+  if (to_lower(site.text("yarn.http.policy", "")) == "http_and_https") {
+    site.warn("yarn.http.policy", "only HTTP is served");
+  }
+}
 
 Result<> approve_start(Site& site, Daemon daemon) {
   reject_lacking_protection(site);

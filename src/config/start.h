@@ -15,6 +15,9 @@ enum class Daemon { kManager, kNode };
 // keys that are meant for this daemon but that nothing has read.
 Result<> approve_start(Site& site, Daemon daemon);
 
+// The problems that approve_start() adds.
+void reject_lacking_protection(Site& site);
+
 // The keys that approve_start() reports as not honoured.
 std::vector<Origin> unhonoured_keys(const Site& site, Daemon daemon);
 

@@ -156,13 +156,26 @@ class RunningManager final : public Manager {
   std::jthread allocation_watcher_;
 };
 
+// All that the manager takes from the site's files.
+struct StartingPoint {
+  explicit StartingPoint(config::Site& site)
+      : policy(std::make_unique<access::Policy>(site)),
+        settings(read_settings(site, *policy)),
+        plan(config::read_queue_plan(site)),
+        node_files(site) {}
+
+  std::unique_ptr<access::Policy> policy;
+  Settings settings;
+  std::optional<QueuePlan> plan;
+  NodeFiles node_files;
+};
+
 }  // namespace
 
+void Manager::vet(config::Site& site) { const StartingPoint unused(site); }
+
 Result<std::unique_ptr<Manager>> Manager::start(config::Site& site, const std::stop_token& stop) {
-  auto policy = std::make_unique<access::Policy>(site);
-  Settings settings = read_settings(site, *policy);
-  std::optional<QueuePlan> read = config::read_queue_plan(site);
-  NodeFiles node_files(site);
+  auto [policy, settings, read, node_files] = StartingPoint(site);
   HEDDLE_TRY(config::approve_start(site, config::Daemon::kManager));
 
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());

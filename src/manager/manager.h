@@ -25,6 +25,9 @@ class Manager {
   static Result<std::unique_ptr<Manager>> start(config::Site& site,
                                                 const std::stop_token& stop = {});
 
+  // Reads the settings as start() does, and starts nothing. Bad ones become problems of `site`.
+  static void vet(config::Site& site);
+
   virtual ~Manager() = default;
 
   // Where it listens, with the ports that it got.

@@ -223,6 +223,8 @@ Result<std::unique_ptr<Node>> Node::start(config::Site& site, Dismissed dismisse
   return std::unique_ptr<Node>(new Node(std::move(parts)));
 }
 
+void Node::vet(config::Site& site) { const Parts unopened(site, {}, {}); }
+
 Node::Node(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Node::~Node() { parts_->close(); }

@@ -20,6 +20,9 @@ class Node {
   // node's ports. It does not wait for the manager, with which it registers whenever it can.
   static Result<std::unique_ptr<Node>> start(config::Site& site, Dismissed dismissed = {});
 
+  // Reads the settings as start() does, and starts nothing. Bad ones become problems of `site`.
+  static void vet(config::Site& site);
+
   // Ends the containers, and unregisters.
   ~Node();
 

@@ -18,6 +18,7 @@ Fields::Fields(Site& site, const Elements& owners) : site_(site) {
 }
 
 Elements Fields::all(Names names) {
+  site_.note_asked(*names.begin());
   Elements found;
   for (const XmlElement* element : elements_) {
     if (std::ranges::count(names, element->name()) > 0) {
@@ -132,7 +133,7 @@ Setting<Capacity> Fields::amounts(std::string_view name, const ResourceTypes& ty
 void Fields::warn_of_the_rest() {
   for (const XmlElement* element : elements_) {
     if (!asked_.contains(element)) {
-      site_.warn({element->origin, "this element is not honoured"});
+      site_.warn({element->origin, kUnhonouredElement});
     }
   }
 }

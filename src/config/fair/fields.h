@@ -15,6 +15,8 @@
 
 namespace heddle::config::fair {
 
+inline constexpr const char* kUnhonouredElement = "this element is not honoured";
+
 using Elements = std::vector<const XmlElement*>;
 
 // A setting is empty if it is absent, or if it is bad: the site then has the problem.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "config/fair/fields.h"
 #include "model/placement.h"
 
 namespace heddle::config::fair {
@@ -105,7 +106,7 @@ std::vector<FairRule> read_rules(Site& site, const XmlElement* policy) {
   std::vector<FairRule> rules;
   for (const XmlElement& element : policy->children) {
     if (!is_rule(element)) {
-      site.warn({element.origin, "this element is not honoured"});
+      site.warn({element.origin, kUnhonouredElement});
     } else if (Result<FairRule> rule = parse_fair_rule(element)) {
       rules.push_back(*std::move(rule));
     } else {
