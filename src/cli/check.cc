@@ -7,6 +7,7 @@
 #include "check/examine.h"
 #include "cli/check_text.h"
 #include "cli/command.h"
+#include "cli/invoked_site.h"
 #include "cli/terminal.h"
 #include "manager/manager.h"
 #include "node/node.h"
@@ -64,6 +65,7 @@ Result<int> run_check(const CheckOptions& options, const Invocation& invocation)
   const check::GivenSizes sizes = HEDDLE_TRY(given_sizes(options));
   auto site =
       config::Site::load(options.folder.empty() ? invocation.config_folder : options.folder);
+  apply_settings(invocation, site);
   HEDDLE_TRY(require_site_files(site));
   check::Readers readers;
   if (options.daemon != "node") {

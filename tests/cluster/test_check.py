@@ -86,6 +86,11 @@ def test_it_runs_no_script_looks_up_no_host_and_makes_no_folder(cluster):
     assert sorted(cluster.dir.rglob("*")) == before
 
 
+def test_a_change_can_be_tried_from_the_command_line(cluster):
+    [error] = check(cluster, "-D", f"{QUEUE}.default.capacity=90", code=1)["errors"]
+    assert "add up to 90%" in error["message"]
+
+
 def test_an_allocation_file(cluster):
     cluster.yarn["yarn.resourcemanager.scheduler.class"] = FAIR
     (cluster.write_conf() / "fair-scheduler.xml").write_text("""<allocations>
