@@ -56,11 +56,13 @@ Result<int> list_applications(ManagerClient& manager, const ApplicationOptions& 
   for (const auto& type : in_hash_order(split_list(absl::AsciiStrToUpper(joined(options.types))))) {
     request.add_application_types(type);
   }
-  for (const auto& tag : in_hash_order(split_list(to_lower(joined(options.tags))))) {
-    request.add_application_tags(tag);
+  proto::GetApplicationsRequest as_typed = request;
+  for (const auto& tag : in_hash_order(split_list(joined(options.tags)))) {
+    request.add_application_tags(to_lower(tag));
+    as_typed.add_application_tags(tag);
   }
   const auto response = HEDDLE_TRY(plainly(manager.call(protocol::kGetApplications, request)));
-  fmt::print("{}", application_table(request, response));
+  fmt::print("{}", application_table(as_typed, response));
   return 0;
 }
 
@@ -180,7 +182,7 @@ Action application_command(CLI::App& command) {
   auto* what = command.add_option_group("Actions")->require_option(1);
   auto* list = what->add_flag("--list", options->list, "List applications");
   what->add_option("--status", options->status, "Print an application's report")->type_name("ID");
-  what->add_option("--kill", options->kill, "Kill applications")->type_name("ID");
+  what->add_option("--kill", options->kill, "Kill applications")->type_name("ID")->delimiter(' ');
   command.add_option("--appStates", options->states, "List these states, or ALL")
       ->default_str(options->states.front())
       ->needs(list);

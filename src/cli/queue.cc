@@ -61,6 +61,28 @@ std::string queue_status(const proto::QueueInfo& queue) {
   return text;
 }
 
+std::string fair_queue_status(const proto::QueueInfo& queue) {
+  const QueueWords words(queue);
+  const auto size = [](std::string_view label, std::int64_t memory, std::int32_t vcores) {
+    return field(label, fmt::format("<memory : {}, vCores:{}>", memory, vcores));
+  };
+  std::string text = fmt::format(
+      "Queue Information : \nScheduler Name : FairScheduler\nQueue Name : {}\n", words.name);
+  text += field("Weight", fmt::format("{:.2f}", double{queue.weight()}));
+  text += field("State", words.state);
+  text += size("MinResource", queue.min_resource_memory(), queue.min_resource_vcore());
+  text += size("MaxResource", queue.max_resource_memory(), queue.max_resource_vcore());
+  text +=
+      size("ReservedResource", queue.reserved_resource_memory(), queue.reserved_resource_vcore());
+  text +=
+      size("SteadyFairShare", queue.steady_fair_share_memory(), queue.steady_fair_share_vcore());
+  if (queue.has_preemption_disabled()) {
+    // `yarn` reads the field in this sense for the Fair Scheduler.
+    text += field("Queue Preemption", queue.preemption_disabled() ? "enabled" : "disabled");
+  }
+  return text;
+}
+
 void add_queue_rows(const proto::QueueInfo& parent, bool descends, std::vector<QueueCells>& rows) {
   for (const proto::QueueInfo& queue : parent.child_queues()) {
     const QueueWords words(queue);
@@ -113,7 +135,8 @@ Result<int> show_queue(ManagerClient& manager, const std::string& name) {
     fmt::print("Cannot get queue from RM by queueName = {}, please check.\n", printable(name));
     return kYarnFailure;
   }
-  fmt::print("{}", queue_status(*queue));
+  const bool is_fair = queue->scheduler_type() == "FairScheduler";
+  fmt::print("{}", is_fair ? fair_queue_status(*queue) : queue_status(*queue));
   return 0;
 }
 

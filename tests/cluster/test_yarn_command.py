@@ -95,6 +95,7 @@ def test_reports_read_as_hadoops(cluster: Cluster) -> None:
         "queue -status etl",
         "queue -list all",
         "queue -list root",
+        "application -list -appStates new running -appTypes spark,flink tez -appTags Nightly,etl",
     )
     assert scene.attempt in attempts
     assert "+0530" in containers
@@ -113,6 +114,8 @@ def test_what_is_unknown_is_told_as_by_hadoop(cluster: Cluster) -> None:
         "queue -status absent",
         f"application -appId {scene.application} -changeQueue absent",
     )
+    both = ("application", "-kill", "application_1_0001 application_1_0002")
+    assert cluster.heddle(*both).stdout == cluster.hadoop(*both).stdout
     for line in ("container -status 7", "queue -list absent", "queues absent", "node -status a"):
         done = cluster.heddle(*line.split())
         assert (done.returncode, done.stdout) == (1, "")
@@ -174,3 +177,26 @@ def test_they_work_against_hadoops_manager(cluster: Cluster) -> None:
         f"application -appId {scene.application} -updateLifetime 600",
     )
     assert "[######+++               ]  3.0 GB     2.0 GB" in cluster.heddle("queues").stdout
+
+
+def test_queues_of_hadoops_fair_scheduler(cluster: Cluster) -> None:
+    allocations = cluster.dir / "fair-scheduler.xml"
+    allocations.write_text(
+        '<allocations><queue name="etl"><weight>0.5</weight>'
+        "<minResources>1024 mb, 2 vcores</minResources>"
+        "<maxResources>4096 mb, 3 vcores</maxResources></queue></allocations>"
+    )
+    cluster.yarn["yarn.scheduler.fair.allocation.file"] = allocations
+    cluster.yarn["yarn.resourcemanager.scheduler.class"] = (
+        "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
+    )
+    cluster.start_manager(hadoop_yarn())
+    FakeNode(cluster, "127.0.0.1").register()
+    cluster.wait_for_nodes(1)
+    compare(cluster, "queue -list all")
+    # Hadoop's command takes the minimum's memory from the wrong field.
+    hadoops = cluster.hadoop("queue", "-status", "etl").stdout
+    mended = hadoops.replace("MinResource : <memory : 0,", "MinResource : <memory : 1024,")
+    assert "MaxResource : <memory : 4096," in mended
+    assert cluster.heddle("queue", "-status", "etl").stdout == mended
+    assert "Fair Scheduler" in cluster.heddle("queues").stderr
