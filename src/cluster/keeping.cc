@@ -22,7 +22,7 @@ void Cluster::note_keeping(NodeRef node, ContainerExit& exit) {
     return;
   }
   const auto found = applications_by_id_.find(exit.id.attempt.application);
-  if (found == applications_by_id_.end()) {
+  if (found == applications_by_id_.end() || applications_[found->second].attempts.empty()) {
     return;
   }
   Application& application = applications_[found->second];

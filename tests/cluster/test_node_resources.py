@@ -17,6 +17,7 @@ import pytest
 
 from support.cluster import wait_for
 from support.master import Master, local_resource, prepare_for_masters
+from support.programs import under_test
 from support.resources import failure, hdfs_resource, resource
 
 SERVED_AT = 1_700_000_000
@@ -139,6 +140,8 @@ class EndlessFolder(StreamRequestHandler):
 
 
 def test_an_endless_listing_does_not_take_the_nodes_memory(cluster):
+    if re.search(rb"__[at]san_init", under_test().with_name("heddle-localizer").read_bytes()):
+        pytest.skip("a sanitizer reports the want of memory as a fault")
     cluster.yarn["heddle.node.localizer.max-entries"] = 10
     master = start(cluster)
     with TCPServer(("127.0.0.1", 0), EndlessFolder) as server:
