@@ -6,7 +6,9 @@
 #include <memory>
 #include <optional>
 
+#include "base/file_entry.h"
 #include "base/random.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/job/follow.h"
@@ -55,7 +57,7 @@ Result<> add_job_file(const std::filesystem::path& given, wire::Job& job) {
   file.set_name(name);
   file.set_path(path.string());
   file.set_size(facts.st_size);
-  file.set_modified_ms(facts.st_mtim.tv_sec * 1000 + facts.st_mtim.tv_nsec / 1'000'000);
+  file.set_modified_ms(epoch_ms(modified_at(facts)));
   return {};
 }
 

@@ -5,6 +5,8 @@
 #include <csignal>
 #include <utility>
 
+#include "base/sleep.h"
+
 namespace heddle::cli {
 
 StopSignals::StopSignals(Hangup hangup) {
@@ -48,13 +50,6 @@ bool StopSignals::wait_for_hangup() {
   std::unique_lock lock(mutex_);
   hung_up_.wait(lock, token(), [this] { return std::exchange(has_hangup_, false); });
   return !token().stop_requested();
-}
-
-bool sleep_for(Duration duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
 }
 
 }  // namespace heddle::cli

@@ -6,8 +6,6 @@
 #include <stop_token>
 #include <thread>
 
-#include "base/time.h"
-
 namespace heddle::cli {
 
 // Turns SIGINT, SIGTERM and SIGHUP into a stop request, and ignores SIGPIPE. Make it before any
@@ -37,8 +35,5 @@ class StopSignals {
   bool has_hangup_ = false;
   std::thread watcher_;
 };
-
-// False if a stop request cut it short.
-bool sleep_for(Duration duration, const std::stop_token& stop);
 
 }  // namespace heddle::cli

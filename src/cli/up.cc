@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/local_site.h"

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "base/file_entry.h"
 #include "hdfs/methods.h"
 #include "hdfs/reader.h"
 #include "hdfs/session.h"
@@ -14,12 +15,6 @@ namespace {
 
 constexpr mode_t kModeBits = 01777;
 constexpr std::size_t kMostFolderEntries = 6'400'000;  // the most that HDFS can be set to allow
-
-// Callers build paths from names, and a user may have chosen the name node.
-bool is_entry_name(std::string_view name) {
-  return !name.empty() && name != "." && name != ".." && !name.contains('/') &&
-         !name.contains('\0');
-}
 
 FileResult<Status> read_status(const wire::HdfsFileStatus& entry, std::string name) {
   if (entry.file_type() == wire::HdfsFileStatus::IS_SYMLINK) {
@@ -51,7 +46,8 @@ class DistributedFileSystem : public FileSystem {
       const wire::DirectoryListing page =
           HEDDLE_TRY(list_after(path, entries.empty() ? "" : entries.back().name));
       for (const wire::HdfsFileStatus& entry : page.partial_listing()) {
-        if (!is_entry_name(entry.path())) {
+        // Callers build paths from names, and a user may have chosen the name node.
+        if (!is_plain_name(entry.path())) {
           // A file is listed as itself, with no name.
           return entry.path().empty() ? fail("{} is not a folder", path)
                                       : fail("{} has an entry with an impossible name", path);

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/file_entry.h"
 #include "base/unique_fd.h"
 
 namespace heddle::hdfs {
@@ -137,16 +138,15 @@ class LocalFileSystem : public FileSystem {
     if (stat(path.c_str(), &entry) != 0) {
       return local_failure("find", path);
     }
-    return Status{
-        .name = fs::path(path).filename(),
-        .is_folder = S_ISDIR(entry.st_mode),
-        .size = S_ISDIR(entry.st_mode) ? 0 : entry.st_size,
-        .modified = from_epoch_ms(entry.st_mtim.tv_sec * 1000 + entry.st_mtim.tv_nsec / 1'000'000),
-        .mode = entry.st_mode & 01777,
-        .owner = look_up<std::string>(getpwuid_r, entry.st_uid, &passwd::pw_name)
-                     .value_or(std::to_string(entry.st_uid)),
-        .group = look_up<std::string>(getgrgid_r, entry.st_gid, &group::gr_name)
-                     .value_or(std::to_string(entry.st_gid))};
+    return Status{.name = fs::path(path).filename(),
+                  .is_folder = S_ISDIR(entry.st_mode),
+                  .size = S_ISDIR(entry.st_mode) ? 0 : entry.st_size,
+                  .modified = modified_at(entry),
+                  .mode = entry.st_mode & 01777,
+                  .owner = look_up<std::string>(getpwuid_r, entry.st_uid, &passwd::pw_name)
+                               .value_or(std::to_string(entry.st_uid)),
+                  .group = look_up<std::string>(getgrgid_r, entry.st_gid, &group::gr_name)
+                               .value_or(std::to_string(entry.st_gid))};
   }
 
   FileResult<std::vector<Status>> list(const std::string& path) override {

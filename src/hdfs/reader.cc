@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "base/sleep.h"
 #include "base/text.h"
 #include "hdfs/methods.h"
 #include "hdfs/replica.h"
@@ -116,7 +117,7 @@ class BlockwiseReader : public Reader {
     for (std::int64_t round = 0;; ++round) {
       const FileResult<std::string_view> bytes = try_replicas(block);
       if (bytes || round == settings.read_retries ||
-          !pause(settings.read_pause * round, session_->stop())) {
+          !sleep_for(settings.read_pause * round, session_->stop())) {
         return bytes;
       }
       HEDDLE_TRY(relocate(block));

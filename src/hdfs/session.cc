@@ -4,10 +4,9 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "base/random.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "hdfs/methods.h"
 
@@ -60,13 +59,6 @@ std::string cause_of(const rpc::CallError& error) {
 
 }  // namespace
 
-bool pause(Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
-
 Session::Session(std::vector<HostPort> name_nodes, Settings settings, std::string user,
                  std::stop_token stop)
     : settings_(std::move(settings)),
@@ -115,7 +107,7 @@ FileResult<std::string> Session::call_bytes(std::string_view method, const std::
     }
     // All are asked before there is any waiting.
     if (remedy == Remedy::kWait || tries >= count) {
-      pause(is_alone ? settings_.connect_pause : backoff, stop);
+      sleep_for(is_alone ? settings_.connect_pause : backoff, stop);
       backoff = std::min(backoff * 2, settings_.longest_failover_pause);
     }
   }

@@ -13,9 +13,6 @@
 
 namespace heddle::hdfs {
 
-// Waits, and says false if a stop request cut that short.
-bool pause(Duration time, const std::stop_token& stop);
-
 // One user's dealings with one name service. Any thread may use it.
 class Session {
  public:

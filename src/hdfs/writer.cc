@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/clock.h"
+#include "base/sleep.h"
 #include "hdfs/methods.h"
 #include "hdfs/pipeline.h"
 
@@ -106,7 +107,7 @@ class BlockwiseWriter : public Writer {
         return fail("too few data nodes have reported its last block within {}",
                     describe(session.settings().call_timeout));
       }
-      pause(wait, session.stop());
+      sleep_for(wait, session.stop());
       wait = std::min<Duration>(wait * 2, std::chrono::seconds(2));
     }
     return {};
@@ -121,13 +122,13 @@ class BlockwiseWriter : public Writer {
   void keep_lease(const std::stop_token& stop) const {
     wire::RenewLeaseRequest request;
     request.set_client_name(file_.session->client_name());
-    while (pause(beat(), stop)) {
+    while (sleep_for(beat(), stop)) {
       std::ignore = file_.session->call(method::kRenewLease, request, stop);
     }
   }
 
   void keep_pipeline(const std::stop_token& stop) {
-    while (pause(beat(), stop)) {
+    while (sleep_for(beat(), stop)) {
       if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && pipeline_) {
         pipeline_->keep_alive();
       }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/clock.h"
+#include "base/sleep.h"
 #include "cli/job/output_reader.h"
 #include "cli/terminal.h"
 #include "model/states.h"

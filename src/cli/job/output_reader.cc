@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/sleep.h"
 #include "cli/stop_signals.h"
 #include "cli/terminal.h"
 

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "base/file_entry.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
 #include "cli/terminal.h"
@@ -142,7 +143,7 @@ class LogPrinter {
     if (options_.folder) {
       std::string name = log.node;
       std::ranges::replace(name, ':', '_');
-      if (!node::is_plain_name(name)) {
+      if (!is_plain_name(name)) {
         return fail("\"{}\" cannot be the name of a folder", name);
       }
       HEDDLE_TRY(open(*options_.folder / name / to_string(log.container)));

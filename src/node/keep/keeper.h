@@ -50,7 +50,6 @@ class Keeper {
   Keeper(Tools tools, KeepRules rules);
 
   void set_rules(KeepRules rules);
-  [[nodiscard]] const KeepRules& rules() const { return rules_; }
 
   // A container is being launched, with this wish in its environment.
   void enter(const Grant& grant, const Tenant& tenant, Wish own, const std::vector<Link>& links);

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <csignal>
 
+#include "base/file_entry.h"
 #include "base/text.h"
 
 namespace heddle::node {

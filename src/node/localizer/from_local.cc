@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "base/file_entry.h"
 #include "node/localizer/copying.h"
 #include "node/localizer/sources.h"
 #include "node/localizer/unpack.h"
@@ -39,8 +40,7 @@ Result<> check_time(const Source& source, const Order& order) {
   if (fstat(source.fd.get(), &now) != 0) {
     return fail_errno("cannot read it");
   }
-  return check_unchanged(from_epoch_ms(now.st_mtim.tv_sec * 1000 + now.st_mtim.tv_nsec / 1'000'000),
-                         order);
+  return check_unchanged(modified_at(now), order);
 }
 
 // Links are followed, as YARN follows them.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/file_entry.h"
 #include "base/text.h"
 #include "node/launch/script.h"
 
@@ -98,10 +99,7 @@ Result<> remove_if_vacant(const Folder& application) {
 
 }  // namespace
 
-LogFile LogFile::of(const struct stat& status) {
-  return {status.st_size,
-          from_epoch_ms(status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000)};
-}
+LogFile LogFile::of(const struct stat& status) { return {status.st_size, modified_at(status)}; }
 
 Result<std::vector<Folder>> LogFiles::find(const Path& below) const {
   const DiskList usable = disks_.usable_logs();

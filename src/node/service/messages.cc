@@ -1,5 +1,6 @@
 #include "node/service/messages.h"
 
+#include "base/file_entry.h"
 #include "base/text.h"
 #include "protocol/convert.h"
 #include "protocol/credentials.h"

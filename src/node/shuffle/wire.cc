@@ -6,6 +6,7 @@
 
 #include <climits>
 
+#include "base/file_entry.h"
 #include "base/text.h"
 #include "node/system/folder.h"
 #include "protocol/writable.h"

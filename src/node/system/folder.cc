@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/file_entry.h"
 #include "base/trusted_folder.h"
 
 namespace heddle::node {
@@ -18,11 +19,6 @@ constexpr int kDeepestRemoval = 32;
 constexpr int kMostRemovalPasses = 10'000;
 
 }  // namespace
-
-bool is_plain_name(std::string_view name) {
-  return !name.empty() && name != "." && name != ".." && !name.contains('/') &&
-         !name.contains('\0');
-}
 
 bool is_open_to_all(const Path& path) {
   for (Path folder = path; folder.has_relative_path();) {

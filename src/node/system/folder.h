@@ -17,9 +17,6 @@ namespace heddle::node {
 
 using Path = std::filesystem::path;
 
-// Whether it names an entry of a folder: not empty, "." or "..", and with no slash or NUL.
-[[nodiscard]] bool is_plain_name(std::string_view name);
-
 // Whether every account may pass through each folder that leads to `path`.
 [[nodiscard]] bool is_open_to_all(const Path& path);
 
