@@ -5,30 +5,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/table.h"
 
 namespace heddle::cli {
 namespace {
-
-using Cells = std::vector<std::string>;
-
-std::string aligned_table(const std::vector<Cells>& rows) {
-  // One long name must not widen every row.
-  constexpr std::size_t kWidest = 60;
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Cells& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], std::min(row[column].size(), kWidest));
-    }
-  }
-  std::string text;
-  for (const Cells& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("  {:{}}", row[column], column + 1 < row.size() ? widths[column] : 1);
-    }
-    text += '\n';
-  }
-  return text;
-}
 
 Cells queue_cells(const check::QueueTree& tree, const check::QueueRow& row) {
   const auto amounts = [&](const Resources& each) {
@@ -73,7 +53,7 @@ std::string partition_text(const check::QueueTree& tree, const check::Partition&
   for (const check::QueueRow& row : partition.queues) {
     rows.push_back(queue_cells(tree, row));
   }
-  return text + aligned_table(rows) + '\n';
+  return text + table_text(rows, {.indent = "  "}) + '\n';
 }
 
 std::string finding_text(const config::Problem& problem) { return problem.cause; }

@@ -1,13 +1,12 @@
 #include <CLI/CLI.hpp>
 
-#include <algorithm>
-#include <array>
 #include <memory>
 
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/java_text.h"
 #include "cli/manager_client.h"
+#include "cli/table.h"
 
 namespace heddle::cli {
 namespace {
@@ -30,8 +29,6 @@ struct QueueWords {
 
   std::string name, path, state, capacity, current, maximum, weight, parallel;
 };
-
-using QueueCells = std::array<std::string, 8>;
 
 std::string queue_status(const proto::QueueInfo& queue) {
   const QueueWords words(queue);
@@ -83,7 +80,7 @@ std::string fair_queue_status(const proto::QueueInfo& queue) {
   return text;
 }
 
-void add_queue_rows(const proto::QueueInfo& parent, bool descends, std::vector<QueueCells>& rows) {
+void add_queue_rows(const proto::QueueInfo& parent, bool descends, std::vector<Cells>& rows) {
   for (const proto::QueueInfo& queue : parent.child_queues()) {
     const QueueWords words(queue);
     rows.push_back({words.name, words.path, words.state, words.capacity, words.current,
@@ -94,38 +91,16 @@ void add_queue_rows(const proto::QueueInfo& parent, bool descends, std::vector<Q
   }
 }
 
-// The first row is the heading.
-std::string boxed_table(const std::string& title, const std::vector<QueueCells>& rows) {
-  std::array<std::size_t, std::tuple_size_v<QueueCells>> widths{};
-  std::string rule = "+";
-  for (std::size_t column = 0; column < widths.size(); ++column) {
-    for (const QueueCells& row : rows) {
-      widths[column] = std::max(widths[column], row[column].size() + 2);
-    }
-    rule += std::string(widths[column], '-') + "+";
-  }
-  std::string text =
-      fmt::format("+{0:-^{2}}+\n|{1:^{2}}|\n{3}\n", "", title, rule.size() - 2, rule);
-  for (const QueueCells& row : rows) {
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      text += fmt::format("|{:^{}}", row[column], widths[column]);
-    }
-    text += &row == &rows.front() || &row == &rows.back() ? "|\n" + rule + "\n" : "|\n";
-  }
-  return text;
-}
-
 Result<int> list_queues(ManagerClient& manager, const std::string& parent) {
   const bool all = to_lower(parent) == "all";
   const auto top = HEDDLE_TRY(plainly(manager.queue(all ? "root" : parent, true)));
   if (!top) {
     return fail("there is no queue '{}'", parent);
   }
-  std::vector<QueueCells> rows{QueueCells{"Queue Name", "Queue Path", "State", "Capacity",
-                                          "Current Capacity", "Maximum Capacity", "Weight",
-                                          "Maximum Parallel Apps"}};
+  std::vector<Cells> rows{Cells{"Queue Name", "Queue Path", "State", "Capacity", "Current Capacity",
+                                "Maximum Capacity", "Weight", "Maximum Parallel Apps"}};
   add_queue_rows(*top, all, rows);
-  fmt::print("{}", boxed_table(fmt::format("{} queues were found", rows.size() - 1), rows));
+  fmt::print("{}", boxed_table_text(fmt::format("{} queues were found", rows.size() - 1), rows));
   return 0;
 }
 

@@ -3,20 +3,18 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <memory>
 
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/manager_client.h"
+#include "cli/table.h"
 
 namespace heddle::cli {
 namespace {
 
 constexpr std::size_t kBarCells = 24;
-
-using TreeRow = std::array<std::string, 8>;
 
 struct MemoryShare {
   std::int64_t used = 0;
@@ -53,16 +51,7 @@ std::string usage_bar(const MemoryShare& share) {
   return "[" + bar + "]";
 }
 
-std::string memory_text(std::int64_t megabytes) {
-  if (megabytes < 1024) {
-    return fmt::format("{} MB", megabytes);
-  }
-  const double gigabytes = static_cast<double>(megabytes) / 1024;
-  return gigabytes < 1024 ? fmt::format("{:.1f} GB", gigabytes)
-                          : fmt::format("{:.1f} TB", gigabytes / 1024);
-}
-
-void add_tree_rows(const proto::QueueInfo& queue, std::size_t depth, std::vector<TreeRow>& rows) {
+void add_tree_rows(const proto::QueueInfo& queue, std::size_t depth, std::vector<Cells>& rows) {
   const MemoryShare share = memory_share_of(queue);
   const proto::QueueStatistics& counts = queue.queue_statistics();
   std::string name = std::string(2 * depth, ' ') + printable(queue.queue_name());
@@ -78,22 +67,6 @@ void add_tree_rows(const proto::QueueInfo& queue, std::size_t depth, std::vector
   }
 }
 
-void print_tree_rows(const std::vector<TreeRow>& rows) {
-  std::array<std::size_t, std::tuple_size_v<TreeRow>> widths{};
-  for (const TreeRow& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], row[column].size());
-    }
-  }
-  for (const TreeRow& row : rows) {
-    fmt::print("{:<{}}  {:<{}}", row[0], widths[0], row[1], widths[1]);
-    for (std::size_t column = 2; column < row.size(); ++column) {
-      fmt::print("  {:>{}}", row[column], widths[column]);
-    }
-    fmt::print("\n");
-  }
-}
-
 Result<int> draw_queues(const Invocation& invocation, const std::string& name) {
   auto manager = HEDDLE_TRY(ManagerClient::of(invocation));
   const auto top = HEDDLE_TRY(plainly(manager.queue(name, true)));
@@ -103,10 +76,10 @@ Result<int> draw_queues(const Invocation& invocation, const std::string& name) {
   if (top->scheduler_type() == "FairScheduler") {
     return fail("this manager runs Hadoop's Fair Scheduler, which reports no guarantees to draw");
   }
-  std::vector<TreeRow> rows{
-      TreeRow{"QUEUE", "MEMORY", "USED", "GUARANTEE", "MAXIMUM", "VCORES", "RUNNING", "WAITING"}};
+  std::vector<Cells> rows{
+      Cells{"QUEUE", "MEMORY", "USED", "GUARANTEE", "MAXIMUM", "VCORES", "RUNNING", "WAITING"}};
   add_tree_rows(*top, 0, rows);
-  print_tree_rows(rows);
+  fmt::print("{}", table_text(rows, {.columns = {Align::kLeft, Align::kLeft, Align::kRight}}));
   fmt::print("\n# used   + borrowed   - guaranteed and idle   A whole bar is the maximum.\n");
   return 0;
 }
