@@ -4,8 +4,10 @@ import os
 from collections.abc import Generator, Iterator
 
 import pytest
+from playwright.sync_api import Browser
 
 from support.accounts import Account, temporary_account
+from support.browser import running_browser
 from support.cluster import Cluster
 from support.hdfs import Hdfs, running_hdfs
 
@@ -27,6 +29,13 @@ def cluster() -> Iterator[Cluster]:
 def hdfs() -> Iterator[Hdfs]:
     """One name node and one data node for all tests, so each must keep to paths of its own."""
     with running_hdfs() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    """Headless Chromium. Give each test a context of its own: `with browser.new_context() as c`."""
+    with running_browser() as running:
         yield running
 
 
