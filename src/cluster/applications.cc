@@ -45,7 +45,7 @@ Outcome<AppRef> Cluster::find_to_modify(const ApplicationId& id, const Requester
                   to_string(id));
   }
   if (!is_entitled(*application, application->submission.modify_acl, requester)) {
-    return refuse(FaultKind::kRefused, "User {} may not modify {}", requester.principal.name,
+    return refuse(FaultKind::kNotEntitled, "User {} may not modify {}", requester.principal.name,
                   to_string(id));
   }
   return applications_by_id_.at(id);
@@ -91,8 +91,6 @@ Outcome<> Cluster::move(const ApplicationId& id, const std::string& queue,
   application.submission.queue = plan.queues[leaf].path;
   count(application, 1);
   touch(ref);
-  notice(false, "{} was moved to {} by user {}", to_string(id), application.submission.queue,
-         requester.principal.name);
   return {};
 }
 

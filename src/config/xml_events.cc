@@ -259,6 +259,24 @@ bool parse_xml_element(std::string_view text, XmlListener& listener) {
   return context->wellFormed != 0;
 }
 
+bool parse_xml_document(std::string_view text, XmlListener& listener) {
+  if (text.size() > kMaxXmlBytes) {
+    return false;
+  }
+  std::size_t budget = 0;
+  std::vector<Problem> problems;
+  Parse parse{listener, budget, problems};
+  const Context context = new_context(parse);
+  // This is called as a DOCTYPE begins, before anything in it is read.
+  context->sax->internalSubset = [](void* current, const xmlChar*, const xmlChar*, const xmlChar*) {
+    Parse::of(current).stopped = true;
+    xmlStopParser(static_cast<xmlParserCtxt*>(current));
+  };
+  xmlFreeDoc(xmlCtxtReadMemory(context.get(), text.data(), static_cast<int>(text.size()),
+                               "document", nullptr, XML_PARSE_NONET));
+  return !text.empty() && context->wellFormed != 0 && !parse.stopped;
+}
+
 Result<fs::path> local_file(std::string_view reference, const fs::path& folder) {
   if (reference.starts_with("file:")) {
     reference.remove_prefix(reference.starts_with("file:///") ? 7 : 5);

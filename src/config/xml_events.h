@@ -34,6 +34,9 @@ void parse_xml(const std::filesystem::path& file, XmlListener& listener, std::si
 // it is not well-formed.
 bool parse_xml_element(std::string_view text, XmlListener& listener);
 
+// The same for a whole document, which may have a declaration and comments first, but no DOCTYPE.
+bool parse_xml_document(std::string_view text, XmlListener& listener);
+
 // The file that a path or a file: URL names, seen from `folder`. Other URLs are refused.
 Result<std::filesystem::path> local_file(std::string_view reference,
                                          const std::filesystem::path& folder);

@@ -1,7 +1,6 @@
 // The administration protocol.
 
-#include "base/log.h"
-#include "manager/services.h"
+#include "manager/acts.h"
 #include "protocol/admin.pb.h"
 #include "protocol/methods.h"
 
@@ -10,18 +9,11 @@ namespace {
 
 void refresh_queues(const Context& context, const rpc::Caller& caller,
                     const proto::RefreshQueuesRequest& /*request*/, rpc::Reply reply) {
-  if (turn_down(context.policy.may_administer(caller.name), reply)) {
-    return;
-  }
-  if (const Result<> refreshed = context.refresher.refresh(); !refreshed) {
-    const std::string& errors = refreshed.error().message;
-    log::warn("A refresh of the queues by {} was refused: {}", caller.name, errors);
-    reply.fail(protocol::to_remote(
-        {FaultKind::kRefused, "Failed to re-init queues; the old ones stay in force:\n" + errors}));
-    return;
-  }
-  log::info("The queues were refreshed by {}", caller.name);
-  reply.send(proto::RefreshQueuesResponse());
+  const auto work = [&context] {
+    return refresh_outcome(context.refresher.refresh(), "re-init queues");
+  };
+  answer(administer(context, admin_act(actor_of(caller), "refreshQueues"), work), std::move(reply),
+         empty_response<proto::RefreshQueuesResponse>);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ Outcome<const cluster::Application*> find_viewable(const Cluster& cluster, const
                                                    const cluster::Requester& requester) {
   const cluster::Application* application = HEDDLE_TRY(find_application(cluster, id));
   if (!cluster.may_view(*application, requester)) {
-    return refuse(FaultKind::kRefused, "User {} may not view {}", requester.principal.name,
+    return refuse(FaultKind::kNotEntitled, "User {} may not view {}", requester.principal.name,
                   to_string(id));
   }
   return application;

@@ -1,7 +1,6 @@
 // The calls of the administration protocol about users' groups.
 
-#include "base/log.h"
-#include "manager/services.h"
+#include "manager/acts.h"
 #include "protocol/admin.pb.h"
 #include "protocol/methods.h"
 
@@ -22,12 +21,12 @@ void groups_of_user(const Context& context, const rpc::Caller& /*caller*/,
 void refresh_groups(const Context& context, const rpc::Caller& caller,
                     const proto::RefreshUserToGroupsMappingsRequest& /*request*/,
                     rpc::Reply reply) {
-  if (turn_down(context.policy.may_administer(caller.name), reply)) {
-    return;
-  }
-  context.policy.forget_groups();
-  log::info("Users' groups were refreshed by {}", caller.name);
-  reply.send(proto::RefreshUserToGroupsMappingsResponse());
+  const auto work = [&context] {
+    context.policy.forget_groups();
+    return Outcome<>();
+  };
+  answer(administer(context, admin_act(actor_of(caller), "refreshUserToGroupsMappings"), work),
+         std::move(reply), empty_response<proto::RefreshUserToGroupsMappingsResponse>);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "manager/services.h"
+#include "manager/acts.h"
 #include "model/keep_wish.h"
 #include "protocol/convert.h"
 #include "protocol/heddle.pb.h"
@@ -41,16 +41,25 @@ void keep_application(const Context& context, const rpc::Caller& caller,
   // Files are private whether or not the site has ACLs.
   const cluster::Requester requester{{.name = caller.name},
                                      context.policy.is_administrator(caller.name)};
-  context.owner.post(answering(
-      std::move(reply),
-      [id = protocol::read(request.application_id()), delay, requester](Cluster& cluster) {
+  const ApplicationId id = protocol::read(request.application_id());
+  auto done = rpc_answer<cluster::FilePlaces>(std::move(reply), write_places);
+  if (delay) {
+    const Act act{actor_of(caller),
+                  "Keep Application Files",
+                  "ClientRMService",
+                  {{"APPID", to_string(id)}, {"MILLISECONDS", std::to_string(delay->count())}}};
+    done = audited(act, std::move(done));
+  }
+  perform(
+      context,
+      [id, delay, requester](Cluster& cluster) {
         Outcome<cluster::FilePlaces> places = cluster.locate_files(id, requester);
         if (places && delay) {
           keep_later_containers(cluster, id, *delay);
         }
         return places;
       },
-      write_places));
+      std::move(done));
 }
 
 }  // namespace

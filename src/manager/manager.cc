@@ -37,9 +37,8 @@ class RunningManager final : public Manager {
         busy_network_(settings_.network_threads),
         launcher_(owner_, busy_network_, issuer_, settings_.launch),
         node_keeper_(owner_, site, std::move(node_files)),
-        context_{settings_,  *policy_,     issuer_,
-                 owner_,     desk_,        publisher_,
-                 refresher_, node_keeper_, plan->minimum_allocation,
+        context_{settings_,  *policy_,   issuer_,      owner_,   desk_,
+                 publisher_, refresher_, node_keeper_, *labels_, plan->minimum_allocation,
                  ""},
         addresses_(settings_.listen) {}
 
@@ -60,6 +59,7 @@ class RunningManager final : public Manager {
 
   Result<> open(const std::stop_token& stop) {
     owner_.start(std::bind_front(&RunningManager::carry_out, this));
+    HEDDLE_TRY(labels_->open(settings_.labels, stop));
     HEDDLE_TRY(open_web());
 
     rpc::Service client(protocol::kClientProtocol);
@@ -70,8 +70,7 @@ class RunningManager final : public Manager {
     rpc::Service admin = admin_service(context_);
     add_group_calls(admin, context_);
     add_node_commands(admin, context_);
-    HEDDLE_TRY(labels_->open(settings_.labels, stop));
-    add_label_commands(admin, context_, *labels_);
+    add_label_commands(admin, context_);
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());
     };
@@ -88,6 +87,9 @@ class RunningManager final : public Manager {
 
  private:
   Result<> open_web() {
+    web_ = HEDDLE_TRY(web::Server::bind(addresses_.web, settings_.web, *policy_));
+    addresses_.web.port = web_->port();
+    context_.web_address = to_string(HostPort{settings_.web_host, web_->port()});
     const view::Source snapshots = [this](view::Receiver receiver) {
       owner_.then([this, receiver = std::move(receiver)](cluster::Cluster& cluster) mutable {
         receiver(publisher_.publish(cluster));
@@ -95,10 +97,7 @@ class RunningManager final : public Manager {
     };
     web::Routes routes;
     web::add_cluster_api(routes, snapshots, *policy_, settings_.cluster.acls_enabled);
-    web_ =
-        HEDDLE_TRY(web::Server::start(addresses_.web, settings_.web, *policy_, std::move(routes)));
-    addresses_.web.port = web_->port();
-    context_.web_address = to_string(HostPort{settings_.web_host, web_->port()});
+    web_->serve(std::move(routes));
     return {};
   }
 

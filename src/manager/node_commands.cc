@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/log.h"
+#include "manager/acts.h"
 #include "manager/node_keeper.h"
 #include "manager/requests.h"
-#include "manager/services.h"
 #include "protocol/admin.pb.h"
 #include "protocol/convert.h"
 #include "protocol/methods.h"
@@ -16,44 +15,36 @@ namespace {
 
 using cluster::Cluster;
 
-template <class Response>
-void answer_refresh(const Result<>& refreshed, std::string_view what, const rpc::Caller& caller,
-                    rpc::Reply reply) {
-  if (refreshed) {
-    log::info("The {} were refreshed by {}", what, caller.name);
-    reply.send(Response());
-    return;
+void end_decommissioning(const Context& context, const Act& act, Done<> done) {
+  done = audited(act, std::move(done));
+  if (!turn_down(check_administrator(context, act.actor), done)) {
+    const auto work = [](Cluster& cluster) {
+      cluster.end_decommissioning();
+      return Outcome<>();
+    };
+    perform(context, work, std::move(done));
   }
-  const std::string& errors = refreshed.error().message;
-  log::warn("A refresh of the {} by {} was refused: {}", what, caller.name, errors);
-  reply.fail(protocol::to_remote(
-      {FaultKind::kRefused,
-       fmt::format("Failed to refresh the {}; the old ones stay in force:\n{}", what, errors)}));
 }
 
 void refresh_nodes(const Context& context, const rpc::Caller& caller,
                    const proto::RefreshNodesRequest& request, rpc::Reply reply) {
-  if (turn_down(context.policy.may_administer(caller.name), reply)) {
-    return;
-  }
-  if (request.decommission_type() == proto::RefreshNodesRequest::FORCEFUL) {
-    log::info("Graceful decommissioning was cut short by {}", caller.name);
-    context.owner.post(answering(
-        std::move(reply),
-        [](Cluster& cluster) {
-          cluster.end_decommissioning();
-          return Outcome<>();
-        },
-        empty_response<proto::RefreshNodesResponse>));
+  using Request = proto::RefreshNodesRequest;
+  Done<> done = rpc_answer(std::move(reply), empty_response<proto::RefreshNodesResponse>);
+  Act act = admin_act(actor_of(caller), "refreshNodes");
+  act.details.emplace_back("TYPE", Request::DecommissionType_Name(request.decommission_type()));
+  if (request.decommission_type() == Request::FORCEFUL) {
+    end_decommissioning(context, act, std::move(done));
     return;
   }
   std::optional<Duration> timeout;
   if (request.has_decommission_timeout()) {
     timeout = std::chrono::seconds(std::max(request.decommission_timeout(), -1));
   }
-  const bool is_graceful = request.decommission_type() == proto::RefreshNodesRequest::GRACEFUL;
-  answer_refresh<proto::RefreshNodesResponse>(context.nodes.refresh_lists(is_graceful, timeout),
-                                              "lists of nodes", caller, std::move(reply));
+  const bool is_graceful = request.decommission_type() == Request::GRACEFUL;
+  done(administer(context, act, [&] {
+    return refresh_outcome(context.nodes.refresh_lists(is_graceful, timeout),
+                           "refresh the lists of nodes");
+  }));
 }
 
 void list_decommissioning(const Context& context, const rpc::Caller& caller,
@@ -106,28 +97,19 @@ Outcome<NodeSizes> read_sizes(const proto::UpdateNodeResourceRequest& request,
   return sizes;
 }
 
-void resize_nodes(const Context& context, const rpc::Caller& caller,
+void update_sizes(const Context& context, const rpc::Caller& caller,
                   const proto::UpdateNodeResourceRequest& request, rpc::Reply reply) {
-  if (turn_down(context.policy.may_administer(caller.name), reply)) {
-    return;
-  }
-  Outcome<NodeSizes> sizes = read_sizes(request, context.issuer.types);
-  if (turn_down(sizes, reply)) {
-    return;
-  }
-  log::info("{} asks for new sizes of {} nodes", caller.name, sizes->size());
-  context.owner.post(answering(
-      std::move(reply),
-      [sizes = *std::move(sizes)](Cluster& cluster) { return cluster.resize_nodes(sizes); },
-      empty_response<proto::UpdateNodeResourceResponse>));
+  resize_nodes(context, actor_of(caller), read_sizes(request, context.issuer.types),
+               rpc_answer(std::move(reply), empty_response<proto::UpdateNodeResourceResponse>));
 }
 
 void refresh_sizes(const Context& context, const rpc::Caller& caller,
                    const proto::RefreshNodesResourcesRequest& /*request*/, rpc::Reply reply) {
-  if (!turn_down(context.policy.may_administer(caller.name), reply)) {
-    answer_refresh<proto::RefreshNodesResourcesResponse>(
-        context.nodes.refresh_sizes(), "sizes of nodes", caller, std::move(reply));
-  }
+  const auto work = [&context] {
+    return refresh_outcome(context.nodes.refresh_sizes(), "refresh the sizes of nodes");
+  };
+  answer(administer(context, admin_act(actor_of(caller), "refreshNodesResources"), work),
+         std::move(reply), empty_response<proto::RefreshNodesResourcesResponse>);
 }
 
 }  // namespace
@@ -137,7 +119,7 @@ void add_node_commands(rpc::Service& service, const Context& context) {
   service.add(protocol::kRefreshNodes, std::bind_front(refresh_nodes, shared));
   service.add(protocol::kCheckForDecommissioningNodes,
               std::bind_front(list_decommissioning, shared));
-  service.add(protocol::kUpdateNodeResource, std::bind_front(resize_nodes, shared));
+  service.add(protocol::kUpdateNodeResource, std::bind_front(update_sizes, shared));
   service.add(protocol::kRefreshNodesResources, std::bind_front(refresh_sizes, shared));
 }
 

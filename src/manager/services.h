@@ -33,6 +33,7 @@ struct Context {
   Publisher& publisher;
   Refresher& refresher;
   NodeKeeper& nodes;
+  LabelKeeper& labels;
   Resources minimum_allocation;
   std::string web_address;  // host:port, once that is bound
 
@@ -41,12 +42,16 @@ struct Context {
   }
 
   // May block on a look-up of the caller's groups, which only access lists and placement need.
-  [[nodiscard]] cluster::Requester requester(const rpc::Caller& caller,
+  [[nodiscard]] cluster::Requester requester(const std::string& name,
                                              bool is_placed_by_group = false) const {
     if (!settings.cluster.acls_enabled && !is_placed_by_group) {
-      return {.principal = {.name = caller.name}};
+      return {.principal = {.name = name}};
     }
-    return {policy.principal(caller.name), policy.is_administrator(caller.name)};
+    return {policy.principal(name), policy.is_administrator(name)};
+  }
+
+  [[nodiscard]] cluster::Requester requester(const rpc::Caller& caller) const {
+    return requester(caller.name);
   }
 };
 
@@ -60,7 +65,7 @@ void add_label_queries(rpc::Service& service, const Context& context);
 // Parts of the administration protocol.
 void add_group_calls(rpc::Service& service, const Context& context);
 void add_node_commands(rpc::Service& service, const Context& context);
-void add_label_commands(rpc::Service& service, const Context& context, LabelKeeper& labels);
+void add_label_commands(rpc::Service& service, const Context& context);
 
 rpc::Service master_service(const Context& context);
 rpc::Service tracker_service(const Context& context);
@@ -83,23 +88,27 @@ inline bool turn_down(const Result<>& permission, rpc::Reply& reply) {
   return !permission;
 }
 
-// A task that runs `work` on the owner's thread, and then `respond` with its value on the caller's
-// network thread. `work` gives an Outcome, and `respond` the response.
+// Answers with the fault, or runs `respond` with the value on the caller's network thread.
+template <class T, class Respond>
+void answer(Outcome<T> outcome, rpc::Reply reply, Respond respond) {
+  if (turn_down(outcome, reply)) {
+    return;
+  }
+  reply.defer([outcome = std::move(outcome), respond = std::move(respond)](rpc::Reply open) {
+    if constexpr (std::is_void_v<T>) {
+      open.send(respond());
+    } else {
+      open.send(respond(*outcome));
+    }
+  });
+}
+
+// A task that runs `work` on the owner's thread, and answers with the Outcome that it gives.
 template <class Work, class Respond>
 Owner::Task answering(rpc::Reply reply, Work work, Respond respond) {
   return [reply = std::move(reply), work = std::move(work),
           respond = std::move(respond)](cluster::Cluster& cluster) mutable {
-    auto outcome = work(cluster);
-    if (turn_down(outcome, reply)) {
-      return;
-    }
-    reply.defer([outcome = std::move(outcome), respond = std::move(respond)](rpc::Reply open) {
-      if constexpr (std::is_void_v<typename decltype(outcome)::value_type>) {
-        open.send(respond());
-      } else {
-        open.send(respond(*outcome));
-      }
-    });
+    answer(work(cluster), std::move(reply), std::move(respond));
   };
 }
 

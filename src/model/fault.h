@@ -12,6 +12,7 @@ namespace heddle {
 // Why a call was turned down. The protocol room gives each kind YARN's exception class.
 enum class FaultKind {
   kRefused,                 // YarnException
+  kNotEntitled,             // YarnException, where an access list says no
   kAccessDenied,            // AccessControlException
   kInvalidToken,            // SecretManager$InvalidToken
   kApplicationNotFound,     // ApplicationNotFoundException

@@ -9,7 +9,8 @@ namespace heddle::protocol {
 std::string_view exception_class(FaultKind kind) {
   using enum FaultKind;
   switch (kind) {
-    case kRefused: return "org.apache.hadoop.yarn.exceptions.YarnException";
+    case kRefused:
+    case kNotEntitled: return "org.apache.hadoop.yarn.exceptions.YarnException";
     case kAccessDenied: return rpc::kAccessControlException;
     case kInvalidToken: return rpc::kInvalidTokenException;
     case kApplicationNotFound:

@@ -4,6 +4,7 @@
 #include "view/filter.h"
 #include "web/application_query.h"
 #include "web/cluster_json.h"
+#include "web/document.h"
 #include "web/scheduler_json.h"
 
 namespace heddle::web {
@@ -18,32 +19,22 @@ struct Reading {
   view::Viewer viewer;
 };
 
-Response object_response(const char* name, Json value) {
-  return {.body = to_text(wrapped(name, std::move(value)))};
-}
-
-// {"apps":{"app":[...]}}, a row at a time. With no rows it is {"apps":{}}, as Hadoop's is.
 template <class Row, class ToJson>
 Response list_response(const char* plural, const char* singular, std::vector<const Row*> rows,
                        ToJson to_json) {
-  if (rows.empty()) {
-    return object_response(plural, Json::object());
-  }
-  return {.body = fmt::format(R"({{"{}":{{"{}":[)", plural, singular),
-          .more = [all = std::move(rows), render = std::move(to_json),
-                   next = std::size_t{0}](std::string& out) mutable {
-            out += to_text(render(*all[next]));
-            out += ++next < all.size() ? "," : "]}}";
-            return next < all.size();
-          }};
+  const std::size_t count = rows.size();
+  return list_document(plural, singular, count,
+                       [all = std::move(rows), render = std::move(to_json)](std::size_t index) {
+                         return render(*all[index]);
+                       });
 }
 
 Response get_info(const Reading& reading) {
-  return object_response("clusterInfo", info_json(*reading.snapshot));
+  return document("clusterInfo", info_json(*reading.snapshot));
 }
 
 Response get_metrics(const Reading& reading) {
-  return object_response("clusterMetrics", metrics_json(*reading.snapshot));
+  return document("clusterMetrics", metrics_json(*reading.snapshot));
 }
 
 Response get_scheduler(const Reading& reading) { return scheduler_response(reading.snapshot); }
@@ -90,7 +81,7 @@ Response get_application(const Reading& reading) {
   if (!left_out) {
     return error_response(Status::kBadRequest, left_out.error().message);
   }
-  return object_response("app", application_renderer(reading, *left_out)(**row));
+  return document("app", application_renderer(reading, *left_out)(**row));
 }
 
 Response get_attempts(const Reading& reading) {
@@ -104,7 +95,7 @@ Response get_attempts(const Reading& reading) {
   for (const view::AttemptRow& attempt : application.attempts) {
     attempts["appAttempt"].push_back(attempt_json(attempt, application.user, is_viewer));
   }
-  return object_response("appAttempts", std::move(attempts));
+  return document("appAttempts", std::move(attempts));
 }
 
 Response get_nodes(const Reading& reading) {
@@ -141,7 +132,7 @@ Response get_node(const Reading& reading) {
   if (node == nullptr) {
     return error_response(Status::kNotFound, fmt::format("nodeId, {}, is not found", name));
   }
-  return object_response("node", node_json(*reading.snapshot, *node));
+  return document("node", node_json(*reading.snapshot, *node));
 }
 
 // Fetches a snapshot, and comes back to the server's thread to render it.
@@ -173,7 +164,9 @@ struct SnapshotHandler {
 void add_cluster_api(Routes& routes, const view::Source& source, const access::Policy& policy,
                      bool acls_enabled) {
   const auto add = [&](const std::string& path, Response (*get)(const Reading&)) {
-    routes.add("GET", "/ws/v1/cluster" + path, SnapshotHandler{get, source, policy, acls_enabled});
+    // Access lists need the viewer's groups.
+    std::invoke(acls_enabled ? &Routes::add_blocking : &Routes::add, routes, "GET",
+                "/ws/v1/cluster" + path, SnapshotHandler{get, source, policy, acls_enabled});
   };
   add("", get_info);
   add("/info", get_info);

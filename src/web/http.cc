@@ -1,6 +1,6 @@
 #include "web/http.h"
 
-#include "web/json.h"
+#include "web/document.h"
 
 namespace heddle::web {
 namespace {
@@ -44,7 +44,9 @@ Response error_response(Status status, std::string_view message, std::string_vie
   const Json exception{{"exception", java_class.substr(java_class.rfind('.') + 1)},
                        {"message", message},
                        {"javaClassName", java_class}};
-  return {.status = status, .body = to_text(wrapped("RemoteException", exception))};
+  Response response = document("RemoteException", exception);
+  response.status = status;
+  return response;
 }
 
 Reply::~Reply() {

@@ -47,6 +47,10 @@ struct Request {
 
 enum class Status {
   kOk = 200,
+  kAccepted = 202,
+  kNoContent = 204,
+  kFound = 302,
+  kNotModified = 304,
   kTemporaryRedirect = 307,
   kBadRequest = 400,
   kUnauthorized = 401,
@@ -54,10 +58,14 @@ enum class Status {
   kNotFound = 404,
   kMethodNotAllowed = 405,
   kContentTooLarge = 413,
+  kUnsupportedMediaType = 415,
   kTooManyRequests = 429,
   kHeadersTooLarge = 431,
   kInternalError = 500,
+  kNotImplemented = 501,
+  kBadGateway = 502,
   kUnavailable = 503,
+  kGatewayTimeout = 504,
 };
 
 // Part of a regular file. If the file turns out shorter, the connection is cut.
@@ -83,6 +91,9 @@ struct Response {
   // Instead of pieces, for a long body of unknown length. The server calls it again and again, as
   // the reader keeps up, to append some more; it returns false with the last.
   std::move_only_function<bool(std::string&)> more;
+
+  // Turns the body into XML. The server calls it for a caller who asks for that; see document.h.
+  std::function<void(Response&)> to_xml;
 };
 
 // Hadoop's RemoteException body. Unless one is given, the class is the usual one for the status.

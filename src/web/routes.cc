@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "web/url.h"
+#include "web/workers.h"
 
 namespace heddle::web {
 namespace {
@@ -11,11 +12,13 @@ namespace {
 // The path's parameters, if it fits the pattern.
 std::optional<Fields> match(const std::vector<std::string>& pattern,
                             const std::vector<std::string>& path) {
-  if (pattern.size() != path.size()) {
+  const bool is_open_ended = !pattern.empty() && pattern.back() == "...";
+  const std::size_t fixed = pattern.size() - (is_open_ended ? 1 : 0);
+  if (is_open_ended ? path.size() < fixed : path.size() != fixed) {
     return std::nullopt;
   }
   Fields parameters;
-  for (std::size_t index = 0; index < path.size(); ++index) {
+  for (std::size_t index = 0; index < fixed; ++index) {
     const std::string& segment = pattern[index];
     if (segment.starts_with('{')) {
       parameters.add(segment.substr(1, segment.size() - 2), path[index]);
@@ -32,7 +35,12 @@ void Routes::add(std::string method, std::string_view pattern, Handler handler) 
   routes_.push_back({std::move(method), split_list(pattern, '/'), std::move(handler)});
 }
 
-void Routes::dispatch(Request request, Reply reply) const {
+void Routes::add_blocking(std::string method, std::string_view pattern, Handler handler) {
+  add(std::move(method), pattern, std::move(handler));
+  routes_.back().may_block = true;
+}
+
+void Routes::dispatch(Request request, Reply reply, Workers* workers) const {
   std::string allowed;
   for (const Route& route : routes_) {
     auto parameters = match(route.segments, request.path);
@@ -41,7 +49,10 @@ void Routes::dispatch(Request request, Reply reply) const {
     }
     if (route.method == request.method || (route.method == "GET" && request.method == "HEAD")) {
       request.parameters = std::move(*parameters);
-      route.handler(std::move(request), std::move(reply));
+      auto call = [&route, taken = std::move(request), back = std::move(reply)]() mutable {
+        route.handler(std::move(taken), std::move(back));
+      };
+      route.may_block&& workers != nullptr ? workers->post(std::move(call)) : call();
       return;
     }
     allowed += route.method == "GET" ? "GET, HEAD, " : route.method + ", ";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "web/document.h"
 #include "web/queue_json.h"
 
 namespace heddle::web {
@@ -13,19 +14,21 @@ class QueueTreeWriter {
   explicit QueueTreeWriter(std::shared_ptr<const view::Snapshot> snapshot)
       : snapshot_(std::move(snapshot)) {}
 
-  bool operator()(std::string& out) {
+  void operator()(DocumentWriter& writer) {
     if (open_.empty()) {
-      out += R"({"scheduler":{"schedulerInfo":)";
-      write_queue(view::Snapshot::kRoot, out);
+      writer.open("scheduler");
+      write_queue("schedulerInfo", view::Snapshot::kRoot, writer);
     } else if (Parent& parent = open_.back(); parent.written < parent.children.size()) {
-      out += parent.written == 0 ? "" : ",";
-      write_queue(parent.children[parent.written++], out);
+      write_queue("queue", parent.children[parent.written++], writer);
     } else {
-      out += "]}}";
+      writer.close();  // the list
+      writer.close();  // "queues"
+      writer.close();  // the parent
       open_.pop_back();
     }
-    out += open_.empty() ? "}}" : "";
-    return !open_.empty();
+    if (open_.empty()) {
+      writer.close();
+    }
   }
 
  private:
@@ -43,11 +46,16 @@ class QueueTreeWriter {
     return children;
   }
 
-  void write_queue(std::size_t index, std::string& out) {
-    out += to_text(queue_json(*snapshot_, index));
-    if (const QueueSpec& spec = snapshot_->plan().queues[index]; !spec.is_leaf()) {
-      out.pop_back();  // the closing brace
-      out += R"(,"queues":{"queue":[)";
+  void write_queue(const std::string& name, std::size_t index, DocumentWriter& writer) {
+    Json fields = queue_json(*snapshot_, index);
+    const std::string type = fields.value("type", "");
+    fields.erase("type");
+    writer.open(name, fields, type);
+    if (const QueueSpec& spec = snapshot_->plan().queues[index]; spec.is_leaf()) {
+      writer.close();
+    } else {
+      writer.open("queues");
+      writer.open_list("queue");
       open_.push_back({leaves_first(spec)});
     }
   }
@@ -59,7 +67,7 @@ class QueueTreeWriter {
 }  // namespace
 
 Response scheduler_response(std::shared_ptr<const view::Snapshot> snapshot) {
-  return {.more = QueueTreeWriter(std::move(snapshot))};
+  return streamed_document(QueueTreeWriter(std::move(snapshot)));
 }
 
 }  // namespace heddle::web

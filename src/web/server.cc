@@ -26,7 +26,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
+#include "web/accept.h"
 #include "web/guard.h"
+#include "web/workers.h"
 
 // The only file that knows of Beast and Asio.
 namespace heddle::web {
@@ -49,6 +51,7 @@ constexpr std::int64_t kFileBytesInTurn = 1 << 20;  // before other connections 
 constexpr std::int64_t kReadAheadBytes = 4 << 20;
 constexpr Duration kLinger = std::chrono::seconds(2);
 constexpr Duration kAcceptRetry(100);
+constexpr std::size_t kWorkerThreads = 4;
 
 // Takes work from other threads, and drops it once the server is gone.
 class Mailbox {
@@ -77,6 +80,7 @@ struct Shared {
   Settings settings;
   Guard guard;
   Routes routes;
+  Workers workers{kWorkerThreads, settings.max_connections};
   std::shared_ptr<Mailbox> mailbox;
   std::size_t connections = 0;
   std::map<std::string, std::size_t> connections_of;  // by account or address
@@ -139,6 +143,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     unsigned version = 11;
     bool keep_alive = false;
     bool is_head = false;
+    bool wants_xml = false;
     std::optional<std::string> cookie;
     std::move_only_function<bool(std::string&)> more;
     std::vector<Piece> pieces;  // those still to be sent, last first
@@ -197,6 +202,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     for (const auto& field : message) {
       request.headers.add(to_lower(field.name_string()), field.value());
     }
+    exchange_.wants_xml = prefers_xml(request.headers);
     if (!parse_target(message.target(), request)) {
       respond(error_response(Status::kBadRequest, "The path or the query is malformed"));
       return;
@@ -209,7 +215,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request.user = std::move(pass->user);
     exchange_.cookie = std::move(pass->cookie);
     close_after(shared_.settings.patience);
-    shared_.routes.dispatch(std::move(request), make_reply());
+    shared_.routes.dispatch(std::move(request), make_reply(), &shared_.workers);
   }
 
   // The reply holds the connection weakly, so that only this thread ever destroys one.
@@ -252,6 +258,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void respond(Response response) {
+    if (auto to_xml = std::exchange(response.to_xml, nullptr); to_xml && exchange_.wants_xml) {
+      to_xml(response);
+    }
     HEDDLE_CHECK(!response.more || response.pieces.empty());
     exchange_.keep_alive = exchange_.keep_alive && !response.ends_connection;
     output_ = head_of(response);
@@ -387,9 +396,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class BeastServer final : public Server {
  public:
-  BeastServer(const Settings& settings, const access::Policy& policy, Routes routes)
-      : policy_(policy),
-        shared_{.settings = settings, .guard{policy, settings}, .routes = std::move(routes)} {
+  BeastServer(const Settings& settings, const access::Policy& policy)
+      : policy_(policy), shared_{.settings = settings, .guard{policy, settings}} {
     shared_.mailbox = std::make_shared<Mailbox>(io_);
   }
 
@@ -414,6 +422,11 @@ class BeastServer final : public Server {
     }
     acceptor_.assign(protocol_, fd.release());
     port_ = acceptor_.local_endpoint().port();
+    return {};
+  }
+
+  void serve(Routes routes) override {
+    shared_.routes = std::move(routes);
     await_caller();
     thread_ = std::jthread([this] {
       ::pthread_setname_np(::pthread_self(), "http");
@@ -424,7 +437,6 @@ class BeastServer final : public Server {
       ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
       io_.run();
     });
-    return {};
   }
 
   [[nodiscard]] std::uint16_t port() const override { return port_; }
@@ -490,8 +502,15 @@ class BeastServer final : public Server {
 
 Result<std::unique_ptr<Server>> Server::start(const HostPort& address, Settings settings,
                                               const access::Policy& policy, Routes routes) {
+  auto server = HEDDLE_TRY(bind(address, std::move(settings), policy));
+  server->serve(std::move(routes));
+  return server;
+}
+
+Result<std::unique_ptr<Server>> Server::bind(const HostPort& address, Settings settings,
+                                             const access::Policy& policy) {
   settings.known_hosts.push_back(address.host);
-  auto server = std::make_unique<BeastServer>(settings, policy, std::move(routes));
+  auto server = std::make_unique<BeastServer>(settings, policy);
   HEDDLE_TRY(server->listen(address));
   return server;
 }

@@ -19,7 +19,12 @@ class Server {
   static Result<std::unique_ptr<Server>> start(const HostPort& address, Settings settings,
                                                const access::Policy& policy, Routes routes);
 
-  // Closes every connection, and waits for the thread.
+  // The same in two steps, for routes that must know the port. Callers wait until serve().
+  static Result<std::unique_ptr<Server>> bind(const HostPort& address, Settings settings,
+                                              const access::Policy& policy);
+  virtual void serve(Routes routes) = 0;
+
+  // Closes every connection, and waits for its threads.
   virtual ~Server() = default;
 
   [[nodiscard]] virtual std::uint16_t port() const = 0;
