@@ -1,26 +1,16 @@
 #include "cli/terminal.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <tuple>
 
 #include "base/text.h"
+#include "base/write_fully.h"
 
 namespace heddle::cli {
 
 Result<> write_all(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    if (const ssize_t written = ::write(fd, bytes.data(), bytes.size()); written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      pollfd ready{.fd = fd, .events = POLLOUT};
-      ::poll(&ready, 1, -1);
-    } else if (errno != EINTR) {
-      return fail_errno("cannot write the output");
-    }
-  }
-  return {};
+  return write_fully(fd, bytes) ? Result<>() : fail_errno("cannot write the output");
 }
 
 void say(std::string_view text) {

@@ -12,6 +12,7 @@
 
 #include "base/file_entry.h"
 #include "base/unique_fd.h"
+#include "base/write_fully.h"
 
 namespace heddle::hdfs {
 namespace {
@@ -107,12 +108,8 @@ class LocalWriter : public Writer {
   LocalWriter(UniqueFd file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
 
   FileResult<> write(std::string_view bytes) override {
-    while (state_ && !bytes.empty()) {
-      if (const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size()); written >= 0) {
-        bytes.remove_prefix(written);
-      } else {
-        state_ = local_failure("write", path_);
-      }
+    if (state_ && !write_fully(file_.get(), bytes)) {
+      state_ = local_failure("write", path_);
     }
     return state_;
   }

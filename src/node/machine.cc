@@ -10,6 +10,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "node/limits/kernel_files.h"
 
 namespace heddle::node {
 namespace {
@@ -54,17 +55,11 @@ std::int64_t usable_cores() {
 }  // namespace
 
 Machine within_cgroups(Machine machine, const path& root) {
-  // Each line is "number:controllers:group", and version 2 has no controllers.
-  std::ifstream memberships(root / "proc/self/cgroup");
-  std::string number;
-  std::string controllers;
-  std::string own_group;
-  while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
-         std::getline(memberships, own_group)) {
+  for (const auto& [controllers, own_group] : read_memberships(root)) {
     // A limit on any group above ours holds for us too.
     path group = root / "sys/fs/cgroup" / controllers;
     apply_limits(group, machine);
-    for (const path& part : path(own_group).relative_path()) {
+    for (const path& part : own_group.relative_path()) {
       apply_limits(group /= part, machine);
     }
   }

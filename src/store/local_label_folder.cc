@@ -6,6 +6,7 @@
 
 #include "base/trusted_folder.h"
 #include "base/unique_fd.h"
+#include "base/write_fully.h"
 #include "store/label_folder.h"
 
 namespace heddle::store {
@@ -13,17 +14,6 @@ namespace {
 
 bool is_open_to_strangers(const struct stat& entry) {
   return is_stranger(entry.st_uid) || (entry.st_mode & S_IWOTH) != 0;
-}
-
-bool write_whole(const UniqueFd& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
-    if (written < 0) {
-      return false;
-    }
-    bytes.remove_prefix(written);
-  }
-  return true;
 }
 
 // Makes folders that are new outlast a crash. One that we cannot open is not of our making.
@@ -69,7 +59,7 @@ class LocalLabelFolder : public LabelFolder {
   Result<> write(const char* name, std::string_view bytes) override {
     HEDDLE_TRY(remove(name));
     const UniqueFd file(openat(folder_.get(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-    if (!file || !write_whole(file, bytes)) {
+    if (!file || !write_fully(file.get(), bytes)) {
       return failure("write", name);
     }
     // Root gives the files to the folder's owner, so that a manager of that account can take over.

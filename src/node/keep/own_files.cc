@@ -62,11 +62,7 @@ Result<FileFacts> facts_of(const Folder& folder, const std::string& name) {
 Result<Folder> OwnFiles::open_root(const Path& root) const {
   for (const Path& local : disks_.local()) {
     if (const std::optional<Path> way = path_below(local, root)) {
-      Folder folder = HEDDLE_TRY(Folder::establish(local));
-      for (const Path& part : *way) {
-        folder = HEDDLE_TRY(folder.enter(part));
-      }
-      return folder;
+      return Folder::descend(local, *way);
     }
   }
   return fail("{} is in no local directory", root.string());

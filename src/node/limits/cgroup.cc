@@ -18,12 +18,17 @@ constexpr std::int64_t kMostShares = 262'144;
 constexpr std::int64_t kUsualWeight = 100;
 constexpr std::int64_t kMostWeight = 10'000;
 
+// Gives errno, or 0.
+int try_to_put(const Path& file, const std::string& text) {
+  const UniqueFd control(open(file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  return control && write(control.get(), text.data(), text.size()) >= 0 ? 0 : errno;
+}
+
 template <class Value>
 Result<> put(const Path& file, const Value& value) {
   const std::string text = fmt::format("{}", value);
-  const UniqueFd control(open(file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-  if (!control || write(control.get(), text.data(), text.size()) < 0) {
-    return fail_errno(fmt::format("cannot write {} to {}", text, file.string()));
+  if (const int cause = try_to_put(file, text); cause != 0) {
+    return fail_errno(fmt::format("cannot write {} to {}", text, file.string()), cause);
   }
   return {};
 }
@@ -79,14 +84,20 @@ bool Cgroup::holds_only_this_process() const {
 }
 
 // Without swap, or the limit would only make a container slow.
-Result<> Cgroup::limit_memory(std::int64_t bytes) const {
+Result<bool> Cgroup::limit_memory(std::int64_t bytes) const {
   if (version_ == 1) {
     HEDDLE_TRY(put(memory_ / "memory.swappiness", 0));
-    return put(memory_ / "memory.limit_in_bytes", bytes);
+    const Path file = memory_ / "memory.limit_in_bytes";
+    const int cause = try_to_put(file, std::to_string(bytes));
+    if (cause != 0 && cause != EBUSY) {
+      return fail_errno(fmt::format("cannot write {} to {}", bytes, file.string()), cause);
+    }
+    return cause == 0;
   }
   HEDDLE_TRY(put_if_there(memory_ / "memory.swap.max", 0));
   HEDDLE_TRY(put(memory_ / "memory.oom.group", 1));
-  return put(memory_ / "memory.max", bytes);
+  HEDDLE_TRY(put(memory_ / "memory.max", bytes));
+  return true;
 }
 
 Result<> Cgroup::limit_cpu(std::int64_t weight, std::optional<double> cores) const {

@@ -35,8 +35,8 @@ class Cgroup {
   [[nodiscard]] Result<> enter() const;
   [[nodiscard]] bool holds_only_this_process() const;
 
-  // Under version 1 a limit on memory fails if the group holds more already.
-  [[nodiscard]] Result<> limit_memory(std::int64_t bytes) const;
+  // False if the kernel refuses because the group holds more already, as version 1 does.
+  [[nodiscard]] Result<bool> limit_memory(std::int64_t bytes) const;
 
   // A usual group has the weight 1.
   [[nodiscard]] Result<> limit_cpu(std::int64_t weight, std::optional<double> cores) const;

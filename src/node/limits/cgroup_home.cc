@@ -24,16 +24,11 @@ bool lists(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-// Each line is "number:controllers:group".
 std::optional<Path> own_group(const Path& root, std::string_view controller) {
-  std::ifstream memberships(root / "proc/self/cgroup");
-  std::string number;
-  std::string controllers;
-  std::string group;
-  while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
-         std::getline(memberships, group)) {
+  for (const auto& [controllers, group] : read_memberships(root)) {
     if (controllers == controller || lists(split_list(controllers), controller)) {
-      return group;
+      // A daemon may be started in the leaf that an earlier one made.
+      return group.filename() == kDaemonLeaf ? group.parent_path() : group;
     }
   }
   return std::nullopt;

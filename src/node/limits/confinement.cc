@@ -79,18 +79,19 @@ Result<> Confinement::make(const Cgroup& home, const Cgroup& group, const Resour
     HEDDLE_TRY(group.make());
   }
   HEDDLE_TRY(limit_cpu(group, size));
-  return limit_memory(group, size);
+  HEDDLE_TRY(limit_memory(group, size));
+  return {};
 }
 
-Result<> Confinement::resize(const Cgroup& group, const Resources& size) const {
+Result<bool> Confinement::resize(const Cgroup& group, const Resources& size) const {
   if (const Result<> limited = limit_cpu(group, size); !limited) {
     log::warn("A container keeps its old share of the CPU: {}", limited.error().message);
   }
   return limit_memory(group, size);
 }
 
-Result<> Confinement::limit_memory(const Cgroup& group, const Resources& size) const {
-  return bounds_memory() ? group.limit_memory(size.memory_mb() * config::kMegabyte) : Result<>();
+Result<bool> Confinement::limit_memory(const Cgroup& group, const Resources& size) const {
+  return bounds_memory() ? group.limit_memory(size.memory_mb() * config::kMegabyte) : true;
 }
 
 Result<> Confinement::limit_cpu(const Cgroup& group, const Resources& size) const {

@@ -30,8 +30,8 @@ class Confinement {
   // Without one, the container's memory is only polled.
   [[nodiscard]] std::optional<Cgroup> confine(const ContainerId& id, const Resources& size) const;
 
-  // An error means that it holds more memory than its new size.
-  [[nodiscard]] Result<> resize(const Cgroup& group, const Resources& size) const;
+  // False if it holds more memory than its new size.
+  [[nodiscard]] Result<bool> resize(const Cgroup& group, const Resources& size) const;
 
   // For the containers that start or change from now on.
   void offer(std::int64_t vcores) { vcores_ = vcores; }
@@ -42,7 +42,7 @@ class Confinement {
  private:
   [[nodiscard]] Result<> furnish(const Cgroup& home) const;
   [[nodiscard]] Result<> make(const Cgroup& home, const Cgroup& group, const Resources& size) const;
-  [[nodiscard]] Result<> limit_memory(const Cgroup& group, const Resources& size) const;
+  [[nodiscard]] Result<bool> limit_memory(const Cgroup& group, const Resources& size) const;
   [[nodiscard]] Result<> limit_cpu(const Cgroup& group, const Resources& size) const;
   [[nodiscard]] double cores_for_all() const;
 

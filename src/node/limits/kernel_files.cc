@@ -24,4 +24,18 @@ std::optional<std::int64_t> read_named_number(const Path& file, std::string_view
   return words.end() - found < 2 ? std::nullopt : parse_number<std::int64_t>(found[1]);
 }
 
+// Each line is "number:controllers:group".
+std::vector<Membership> read_memberships(const Path& root) {
+  std::ifstream lines(root / "proc/self/cgroup");
+  std::vector<Membership> memberships;
+  std::string number;
+  std::string controllers;
+  std::string group;
+  while (std::getline(lines, number, ':') && std::getline(lines, controllers, ':') &&
+         std::getline(lines, group)) {
+    memberships.push_back({controllers, group});
+  }
+  return memberships;
+}
+
 }  // namespace heddle::node

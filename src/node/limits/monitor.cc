@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 namespace heddle::node {
 namespace {
@@ -68,7 +69,12 @@ void Monitor::resize(const ContainerId& id, const Resources& size) {
     }
     Subject& subject = found->second.subject;
     subject.size = size;
-    if (subject.group && !confinement_.resize(*subject.group, size)) {
+    const Result<bool> fits = subject.group ? confinement_.resize(*subject.group, size) : true;
+    subject.has_stale_limit = !fits.has_value();
+    if (!fits.has_value()) {
+      log::warn("The cgroup of {} keeps its old limit, so its memory is polled: {}", to_string(id),
+                fits.error().message);
+    } else if (!*fits) {
       const std::int64_t peak = subject.group->peak_bytes().value_or(physical_limit(subject));
       condemn(id, found->second, physical_excess(id, subject, peak));
     }
@@ -157,7 +163,7 @@ std::optional<Ending> Monitor::judge(const ContainerId& id, Watched& watched,
 }
 
 bool Monitor::polls_memory(const Subject& subject) const {
-  const bool is_bounded = subject.group && confinement_.bounds_memory();
+  const bool is_bounded = subject.group && confinement_.bounds_memory() && !subject.has_stale_limit;
   return !is_bounded && (settings_.checks_physical || confinement_.bounds_memory());
 }
 

@@ -31,6 +31,7 @@ class Monitor {
     pid_t supervisor = 0;
     Resources size;
     std::optional<Cgroup> group;
+    bool has_stale_limit = false;  // its group could not be given its size
   };
 
   // Called on the monitor's thread, at most once for each watch().

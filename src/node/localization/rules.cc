@@ -63,7 +63,9 @@ localizer::Rules read_download_rules(config::Site& site,
       .hadoop_folders = hadoop_folders(site.environment()),
       .hadoop_environment = hadoop_environment(site, whitelist),
       .hadoop_stall_timeout = site.duration(localizer::kHadoopStallKey, usual.hadoop_stall_timeout,
-                                            Duration(1), Duration(1))};
+                                            Duration(1), Duration(1)),
+      .http_timeout =
+          site.duration(localizer::kHttpTimeoutKey, usual.http_timeout, Duration(1), Duration(1))};
 }
 
 }  // namespace heddle::node

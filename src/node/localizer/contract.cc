@@ -24,6 +24,7 @@ enum Place : std::size_t {
   kAuthoritiesFile,
   kHadoopFolders,
   kHadoopStallTimeout,
+  kHttpTimeout,
   kHadoopEnvironment,
 };
 
@@ -51,6 +52,7 @@ std::vector<std::string> to_arguments(const Order& order) {
   words[kAuthoritiesFile] = rules.authorities_file;
   words[kHadoopFolders] = rules.hadoop_folders;
   words[kHadoopStallTimeout] = std::to_string(rules.hadoop_stall_timeout.count());
+  words[kHttpTimeout] = std::to_string(rules.http_timeout.count());
   words.insert(words.end(), rules.hadoop_environment.begin(), rules.hadoop_environment.end());
   return words;
 }
@@ -61,7 +63,7 @@ Result<Order> parse_order(std::span<const std::string> arguments) {
   const auto identity =
       arguments.size() >= kHadoopEnvironment ? parse_identity(arguments[kIdentity]) : std::nullopt;
   if (!identity || !number(kModified) || !number(kKind) || !number(kMostBytes) ||
-      !number(kMostEntries) || !number(kHadoopStallTimeout)) {
+      !number(kMostEntries) || !number(kHadoopStallTimeout) || !number(kHttpTimeout)) {
     return fail("{} is started by Heddle's node, once for each resource", kProgramName);
   }
   hdfs::Settings file_systems = HEDDLE_TRY(hdfs::unpack_settings(arguments[kFileSystems]));
@@ -81,7 +83,8 @@ Result<Order> parse_order(std::span<const std::string> arguments) {
                 .authorities_file = arguments[kAuthoritiesFile],
                 .hadoop_folders = arguments[kHadoopFolders],
                 .hadoop_environment = {arguments.begin() + kHadoopEnvironment, arguments.end()},
-                .hadoop_stall_timeout = Duration(*number(kHadoopStallTimeout))}};
+                .hadoop_stall_timeout = Duration(*number(kHadoopStallTimeout)),
+                .http_timeout = Duration(*number(kHttpTimeout))}};
 }
 
 }  // namespace heddle::node::localizer

@@ -31,6 +31,7 @@ inline constexpr const char* kMostSizeKey = "heddle.node.localizer.max-size-mb";
 inline constexpr const char* kMostEntriesKey = "heddle.node.localizer.max-entries";
 inline constexpr const char* kOutsideLinksKey = "heddle.node.localizer.allow-outside-links";
 inline constexpr const char* kHadoopStallKey = "heddle.node.localizer.hadoop-stall-timeout";
+inline constexpr const char* kHttpTimeoutKey = "heddle.node.localizer.http-timeout";
 
 // What the site says of all downloads.
 struct Rules {
@@ -42,6 +43,7 @@ struct Rules {
   std::string hadoop_folders;                   // where `hadoop` may be, in the form of $PATH
   std::vector<std::string> hadoop_environment;  // NAME=VALUE
   Duration hadoop_stall_timeout = std::chrono::minutes(10);
+  Duration http_timeout = std::chrono::hours(2);  // for a whole download
 
   bool operator==(const Rules&) const = default;
 };

@@ -4,6 +4,8 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/write_fully.h"
+
 namespace heddle::node::localizer {
 
 Result<> check_unchanged(Timestamp modified, const Order& order) {
@@ -38,14 +40,7 @@ Result<UniqueFd> create_file(const Path& target) {
 }
 
 Result<> append(const UniqueFd& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0) {
-      return fail_errno("cannot write its copy");
-    }
-    bytes.remove_prefix(written);
-  }
-  return {};
+  return write_fully(file.get(), bytes) ? Result<>() : fail_errno("cannot write its copy");
 }
 
 Result<> copy_file(const UniqueFd& source, const Path& target, Budget& budget) {

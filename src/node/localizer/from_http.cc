@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "node/localizer/copying.h"
 #include "node/localizer/sources.h"
@@ -12,6 +13,7 @@ namespace heddle::node::localizer {
 namespace {
 
 constexpr long kPatienceSeconds = 60;
+constexpr Duration kTimerSlack{10};
 constexpr long kMostRedirects = 20;
 constexpr long kHttpOk = 200;
 constexpr std::size_t kMostRefusalBytes = 300;
@@ -37,8 +39,13 @@ class Transfer {
       return fail("cannot set up libcurl");
     }
     configure(curl_.get());
+    const Instant deadline = steady_now() + order_.rules.http_timeout;
     const CURLcode code = curl_easy_perform(curl_.get());
     HEDDLE_TRY(verdict_);
+    if (code == CURLE_OPERATION_TIMEDOUT && steady_now() + kTimerSlack >= deadline) {
+      return fail("it takes longer than the {} that {} allows", describe(order_.rules.http_timeout),
+                  kHttpTimeoutKey);
+    }
     if (code != CURLE_OK) {
       return fail("{}", printable(cause_[0] != '\0' ? cause_.data() : curl_easy_strerror(code)));
     }
@@ -57,6 +64,8 @@ class Transfer {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                     static_cast<long>(order_.rules.http_timeout.count()));
     curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause_.data());

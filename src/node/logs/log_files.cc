@@ -38,14 +38,6 @@ std::optional<std::string> find_error_log(const Folder& folder) {
   return newest;
 }
 
-Result<Folder> descend(const Path& root, const Path& below) {
-  Folder folder = HEDDLE_TRY(Folder::establish(root));
-  for (const Path& part : below) {
-    folder = HEDDLE_TRY(folder.enter(part));
-  }
-  return folder;
-}
-
 template <class Id>
 Result<std::set<Id>> ids_in(const std::vector<Folder>& folders,
                             std::optional<Id> (*parse)(std::string_view)) {
@@ -106,7 +98,7 @@ Result<std::vector<Folder>> LogFiles::find(const Path& below) const {
   std::vector<Folder> found;
   for (std::size_t disk = 0; disk < disks_.logs().size(); ++disk) {
     const Path& root = disks_.logs()[disk];
-    Result<Folder> folder = descend(root, below);
+    Result<Folder> folder = Folder::descend(root, below);
     std::error_code ignored;
     if (folder) {
       found.push_back(*std::move(folder));

@@ -40,20 +40,26 @@ Outcome<> check_same_application(const ApplicationId& caller, const ContainerId&
   return {};
 }
 
-Outcome<Grant> read_signed_grant(const ContainerService::Tools& tools, const ApplicationId& caller,
-                                 const proto::Token& signed_token) {
-  const proto::ContainerTokenIdentifier token = HEDDLE_TRY(protocol::verify_container_token(
+struct SignedGrant {
+  proto::ContainerTokenIdentifier token;
+  Grant grant;
+};
+
+Outcome<SignedGrant> read_signed_grant(const ContainerService::Tools& tools,
+                                       const ApplicationId& caller,
+                                       const proto::Token& signed_token) {
+  proto::ContainerTokenIdentifier token = HEDDLE_TRY(protocol::verify_container_token(
       signed_token, tools.trust.container_keys, tools.node.id, tools.trust.manager_id, wall_now()));
   Grant grant = HEDDLE_TRY(read_grant(token, tools.types));
   HEDDLE_TRY(check_same_application(caller, grant.id));
-  return grant;
+  return SignedGrant{std::move(token), std::move(grant)};
 }
 
 Outcome<Start> read_start(const ContainerService::Tools& tools, const ApplicationId& caller,
                           const proto::StartContainerRequest& request) {
-  Grant grant = HEDDLE_TRY(read_signed_grant(tools, caller, request.container_token()));
+  auto [token, grant] = HEDDLE_TRY(read_signed_grant(tools, caller, request.container_token()));
   LaunchContext context = HEDDLE_TRY(read_launch_context(request.container_launch_context()));
-  HEDDLE_TRY(read_start_terms(request, tools.node, context));
+  HEDDLE_TRY(read_start_terms(token, request.container_launch_context(), tools.node, context));
   return Start{std::move(grant), std::move(context)};
 }
 
@@ -157,10 +163,10 @@ void ContainerService::update(const rpc::Caller& caller,
   proto::ContainerUpdateResponse response;
   std::vector<Grant> grants;
   for (const proto::Token& token : request.update_container_token()) {
-    if (Outcome<Grant> grant = read_signed_grant(tools_, application, token)) {
-      grants.push_back(*std::move(grant));
+    if (Outcome<SignedGrant> read = read_signed_grant(tools_, application, token)) {
+      grants.push_back(std::move(read->grant));
     } else {
-      add_failure(response, claimed_id(token), grant.error());
+      add_failure(response, claimed_id(token), read.error());
     }
   }
   tools_.owner.post([this, grants = std::move(grants), response = std::move(response),

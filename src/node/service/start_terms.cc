@@ -4,7 +4,6 @@
 #include "node/shuffle/wire.h"
 #include "protocol/containers.pb.h"
 #include "protocol/tokens.pb.h"
-#include "rpc/frame.h"
 
 namespace heddle::node {
 namespace {
@@ -61,18 +60,16 @@ Outcome<protocol::MasterKey> read_service_data(const proto::StringBytesMap& row,
 
 }  // namespace
 
-Outcome<> read_start_terms(const proto::StartContainerRequest& request, const NodeAddress& node,
+Outcome<> read_start_terms(const proto::ContainerTokenIdentifier& token,
+                           const proto::ContainerLaunchContext& request, const NodeAddress& node,
                            LaunchContext& context) {
-  proto::ContainerTokenIdentifier token;
-  if (rpc::parse(request.container_token().identifier(), token)) {
-    context.is_master =
-        token.has_container_type() && token.container_type() == proto::APPLICATION_MASTER;
-    HEDDLE_TRY(read_log_context(token.log_aggregation_context(), context.logs));
-  }
-  for (const proto::StringBytesMap& row : request.container_launch_context().service_data()) {
+  context.is_master =
+      token.has_container_type() && token.container_type() == proto::APPLICATION_MASTER;
+  HEDDLE_TRY(read_log_context(token.log_aggregation_context(), context.logs));
+  for (const proto::StringBytesMap& row : request.service_data()) {
     context.shuffle_key = HEDDLE_TRY(read_service_data(row, node));
   }
-  return read_access_lists(request.container_launch_context(), context.logs);
+  return read_access_lists(request, context.logs);
 }
 
 }  // namespace heddle::node

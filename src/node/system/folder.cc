@@ -8,6 +8,7 @@
 
 #include "base/file_entry.h"
 #include "base/trusted_folder.h"
+#include "base/write_fully.h"
 
 namespace heddle::node {
 namespace {
@@ -47,6 +48,14 @@ Result<std::string> read_at(const UniqueFd& file, std::int64_t offset, std::size
 
 Result<Folder> Folder::establish(const Path& path) {
   return Folder(HEDDLE_TRY(open_trusted_folder(path)), path);
+}
+
+Result<Folder> Folder::descend(const Path& root, const Path& below) {
+  Folder folder = HEDDLE_TRY(establish(root));
+  for (const Path& part : below) {
+    folder = HEDDLE_TRY(folder.enter(part));
+  }
+  return folder;
 }
 
 std::unexpected<Error> Folder::failure(std::string_view verb, const std::string& name) const {
@@ -95,14 +104,7 @@ Result<UniqueFd> Folder::create(const std::string& name, mode_t mode) const {
 
 Result<> Folder::write(const std::string& name, std::string_view bytes, mode_t mode) const {
   const UniqueFd file = HEDDLE_TRY(create(name, mode));
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
-    if (written < 0) {
-      return failure("write", name);
-    }
-    bytes.remove_prefix(written);
-  }
-  return {};
+  return write_fully(file.get(), bytes) ? Result<>() : failure("write", name);
 }
 
 Result<> Folder::link(const std::string& name, const Path& target) const {

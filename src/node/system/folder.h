@@ -30,6 +30,9 @@ class Folder {
   // For a path that the site chose: see open_trusted_folder().
   static Result<Folder> establish(const Path& path);
 
+  // Establishes `root`, and enters each part of `below` in turn.
+  static Result<Folder> descend(const Path& root, const Path& below);
+
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] int fd() const { return fd_.get(); }
 
