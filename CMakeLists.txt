@@ -27,6 +27,7 @@ add_custom_target(generated)
 
 include(cmake/protos.cmake)
 include(cmake/rooms.cmake)
+include(cmake/ui.cmake)
 
 # A room comes after those that it includes.
 foreach(room base model config access scheduler check cluster view rpc protocol hdfs store web manager node cli)

@@ -19,7 +19,7 @@ CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h'
 SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
                 $(wildcard .ci scripts tests bench))
 
-.PHONY: all run test test-unit test-cluster test-engines bench lint format clean
+.PHONY: all run test test-unit test-cluster test-engines bench bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
 all:
@@ -51,10 +51,19 @@ bench: all
 	@scripts/setup cluster python
 	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/speed.py $(PROFILES)
 
+bench-ui: all
+	@scripts/setup cluster python
+	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/ui.py
+
+screenshots: all
+	@scripts/setup cluster python
+	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python scripts/screenshots.py
+
 lint:
 	@scripts/setup build unit lint python
 	@echo clang-format-19; clang-format-19 --dry-run --Werror $(CXX_FILES)
 	shellcheck $(SHELL_FILES)
+	tsc --project ui
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy

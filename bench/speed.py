@@ -61,19 +61,22 @@ def queue_tree(profile: Profile) -> dict[str, object]:
     return settings
 
 
-def run_load(cluster: Cluster, arguments: str) -> Figures:
+def load_command(cluster: Cluster, arguments: str) -> list[Path | str]:
     binary = cluster.dir / "load"
     source = Path(__file__).with_name("load")
     subprocess.run(["go", "build", "-buildvcs=false", "-o", binary, "."], cwd=source, check=True)
     ports = cluster.ports
-    done = cluster.run(
+    return [
         binary,
         f"-client={ports['client']}",
         f"-scheduler={ports['scheduler']}",
         f"-tracker={ports['resource-tracker']}",
         *arguments.split(),
-        timeout=600,
-    )
+    ]
+
+
+def run_load(cluster: Cluster, arguments: str) -> Figures:
+    done = cluster.run(*load_command(cluster, arguments), timeout=600)
     if done.returncode:
         raise SystemExit(done.stdout + done.stderr)
     figures: Figures = json.loads(done.stdout)

@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 CHECKS = ROOT / ".clang-tidy"
-GENERATED = re.compile(r"_protos\.dir/|\.pb\.cc$")
+GENERATED = re.compile(r"_protos\.dir/|\.pb\.cc$|/ui_bundle\.cc$")
 
 
 @dataclass(frozen=True)

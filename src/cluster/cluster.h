@@ -125,6 +125,9 @@ class Cluster {
   [[nodiscard]] std::vector<ContainerInfo> containers(const AttemptId& id) const;
   [[nodiscard]] std::optional<ContainerInfo> container(const ContainerId& id) const;
 
+  // Those too that are being stopped.
+  [[nodiscard]] std::vector<ContainerId> containers_on(const Node& node) const;
+
   // While it waits for anything, one sentence that says for what and why.
   [[nodiscard]] std::string diagnostics(const Application& application) const;
 
@@ -241,7 +244,6 @@ class Cluster {
   void follow_health(NodeRef ref);
   void set_state(NodeRef ref, NodeState state);
   void unseat_node(NodeRef ref);
-  [[nodiscard]] std::vector<ContainerId> containers_on(const Node& node) const;
   void forget_node(NodeRef ref);
   void order(NodeRef node, const Order& order);
   void fire(const NodeSilence& timer);

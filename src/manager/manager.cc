@@ -13,10 +13,13 @@
 #include "manager/launcher.h"
 #include "manager/node_keeper.h"
 #include "manager/services.h"
+#include "manager/ui_feed.h"
 #include "protocol/methods.h"
 #include "protocol/serving.h"
 #include "protocol/tokens.h"
 #include "web/cluster_api.h"
+#include "web/ui/api.h"
+#include "web/ui/pages.h"
 
 namespace heddle::manager {
 namespace {
@@ -45,6 +48,7 @@ class RunningManager final : public Manager {
   // Handlers end before the owner, which some of them wait for, and the owner before the networks.
   ~RunningManager() override {
     allocation_watcher_ = {};
+    historian_ = {};
     node_keeper_.stop();
     web_.reset();
     servers_.clear();
@@ -97,6 +101,10 @@ class RunningManager final : public Manager {
     };
     web::Routes routes;
     web::add_cluster_api(routes, snapshots, *policy_, settings_.cluster.acls_enabled);
+    web::ui::add_manager_pages(routes);
+    web::ui::add_api(routes, {snapshots, holdings_source(owner_, publisher_), history_, *policy_,
+                              settings_.cluster.acls_enabled});
+    historian_ = record_history(owner_, history_);
     web_->serve(std::move(routes));
     return {};
   }
@@ -138,6 +146,7 @@ class RunningManager final : public Manager {
   Owner owner_;
   NodeDesk desk_;
   Publisher publisher_;
+  view::History history_;
   Refresher refresher_;
   std::unique_ptr<LabelKeeper> labels_ = std::make_unique<LabelKeeper>(owner_);
 
@@ -153,6 +162,7 @@ class RunningManager final : public Manager {
   std::vector<std::unique_ptr<rpc::Server>> servers_;
   std::unique_ptr<web::Server> web_;
   std::jthread allocation_watcher_;
+  std::jthread historian_;
 };
 
 // All that the manager takes from the site's files.

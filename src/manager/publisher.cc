@@ -80,7 +80,8 @@ view::QueueRow queue_row(const cluster::Cluster& cluster, const Partitions& part
       row.partitions[pool->label] = {
           .portion = static_cast<const Portion&>(account.limits),
           .usage = account.usage.with_borrowed_as_used(),
-          .master_limit = spec.is_leaf() ? pool->ledger.master_limit(queue) : Resources()};
+          .master_limit = spec.is_leaf() ? pool->ledger.master_limit(queue) : Resources(),
+          .borrowed = account.usage.borrowed};
     }
   }
   if (spec.is_leaf()) {
@@ -148,6 +149,9 @@ view::ClusterRow cluster_row(const cluster::Cluster& cluster, const Partitions& 
                 .shut_down = cluster.count_nodes(NodeState::kShutdown)}};
   for (const scheduler::Pool* pool : partitions) {
     row.partitions[pool->label] = pool->ledger.total();
+    if (pool->lends) {
+      row.lenders.insert(pool->label);
+    }
   }
   return row;
 }

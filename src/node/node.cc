@@ -22,6 +22,7 @@
 #include "rpc/network.h"
 #include "rpc/server.h"
 #include "web/server.h"
+#include "web/ui/pages.h"
 
 namespace heddle::node {
 namespace {
@@ -123,6 +124,7 @@ struct Node::Parts {
     add_log_routes(all, log_tools);
     add_work_routes(all, {threads.owner, containers, address, log_tools});
     add_file_routes(all, {threads, keeper, policy});
+    web::ui::add_node_pages(all, settings.manager_for_browsers, web_settings.known_hosts);
     return all;
   }
 

@@ -139,10 +139,10 @@ CacheSettings read_cache(Site& site) {
 }
 
 // A node's files often name only the port for nodes.
-HostPort client_address(const config::ManagerAddresses& managers) {
-  const bool is_configured = !managers.client.origin.file.empty();
-  return {(is_configured ? managers.client : managers.resource_tracker).value.host,
-          managers.client.value.port};
+HostPort on_manager(const Sourced<config::Address>& port,
+                    const config::ManagerAddresses& managers) {
+  const bool is_configured = !port.origin.file.empty();
+  return {(is_configured ? port : managers.resource_tracker).value.host, port.value.port};
 }
 
 }  // namespace
@@ -160,7 +160,8 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .listen = policy.listen_address(site, address, bind_host),
       .web_listen = policy.listen_address(site, web_address, bind_host),
       .manager = managers.resource_tracker.value,
-      .manager_for_clients = client_address(managers),
+      .manager_for_clients = on_manager(managers.client, managers),
+      .manager_for_browsers = on_manager(managers.web, managers),
       .keep_containers_on_resync =
           site.boolean("yarn.resourcemanager.work-preserving-recovery.enabled", true),
       .label_resync =

@@ -33,6 +33,7 @@ struct Settings {
   HostPort web_listen;
   HostPort manager;
   HostPort manager_for_clients;
+  HostPort manager_for_browsers;
   bool keep_containers_on_resync = true;
   Duration label_resync{};  // between two reports of a label that has not changed
   Offer offer;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct ClusterRow {
   Timestamp started;  // also the cluster's id
   NodeCounts nodes;
   std::map<std::string, Resources> partitions;  // their sizes, by label
+  std::set<std::string> lenders;                // the labels that are not exclusive
 };
 
 // By label. The default partition is always there. A borrowed container counts where it runs.
@@ -66,6 +68,7 @@ struct PartitionRow {
   Portion portion;
   Usage usage;
   Resources master_limit;  // for leaves
+  Resources borrowed;      // the part of `usage.used` that asked for no label
 };
 
 // What changes in a queue. The rest is in the QueueSpec with the same index. A parent's usage and

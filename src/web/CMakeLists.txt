@@ -6,3 +6,4 @@ heddle_room(web
   PRIVATE Boost::headers OpenSSL::Crypto nlohmann_json::nlohmann_json absl::time)
 # Beast is slow to compile: an edit to another file should not compile it again.
 set_source_files_properties(server.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+heddle_embed_ui(heddle_web)

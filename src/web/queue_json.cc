@@ -188,7 +188,7 @@ class QueueJson {
 
   // As in Hadoop, the plain figures are of the default partition alone.
   void add_usage(Json& json) const {
-    const auto& [portion, usage, master_limit] = row_.unlabelled();
+    const auto& [portion, usage, master_limit, borrowed] = row_.unlabelled();
     json["numApplications"] = row_.applications.pending + row_.applications.running;
     json["allocatedContainers"] = usage.containers;
     json["reservedContainers"] = usage.reserved_containers;

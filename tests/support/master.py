@@ -147,6 +147,10 @@ class Master:
     def finish(self) -> None:
         self._master.call("finishApplicationMaster", final_application_status="APP_SUCCEEDED")
 
+    def fail(self, diagnostics: str) -> None:
+        farewell = {"final_application_status": "APP_FAILED", "diagnostics": diagnostics}
+        self._master.call("finishApplicationMaster", **farewell)
+
     def kill(self) -> None:
         self._client.call("forceKillApplication", application_id=self.id)
 

@@ -1,0 +1,10 @@
+# A script: writes to OUTPUT the C++ that gives each file of FOLDER by its name.
+set(code "#include \"web/ui/assets.h\"\n\nusing namespace std::string_view_literals;\n\n")
+string(APPEND code "std::string_view heddle::web::ui::asset(std::string_view name) {\n")
+file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*)
+foreach(name ${names})
+  file(READ ${FOLDER}/${name} bytes HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+  string(APPEND code "  if (name == \"${name}\") return \"${bytes}\"sv;\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}  return {};\n}\n")

@@ -1,0 +1,4 @@
+import { Child } from "../lib/dom";
+export function planPage(): Child {
+  return null;
+}
