@@ -127,6 +127,11 @@ std::string Policy::advertised_host(const config::Address& address) const {
   return has_trusted_networks() && looks_up_hosts_ ? machine_name() : "localhost";
 }
 
+bool Policy::is_in_trusted_network(const IpAddress& address) const {
+  return std::ranges::any_of(trusted_,
+                             [&](const Network& network) { return network.contains(address); });
+}
+
 Result<Peer> Policy::admit(int socket) const {
   const SocketEnd caller = HEDDLE_TRY(other_end(socket));
   const auto owner = HEDDLE_TRY(socket_owner(caller, HEDDLE_TRY(own_end(socket))));
@@ -139,10 +144,7 @@ Result<Peer> Policy::admit(int socket) const {
   if (HEDDLE_TRY(is_on_this_machine(caller.address))) {
     return fail("the kernel cannot say which account on this machine is calling");
   }
-  const auto holds_caller = [&](const Network& network) {
-    return network.contains(caller.address);
-  };
-  if (std::ranges::none_of(trusted_, holds_caller)) {
+  if (!is_in_trusted_network(caller.address)) {
     return fail("{} is not in {}", to_string(caller.address), kTrustedNetworksKey);
   }
   return Peer{caller.address, std::nullopt, false};

@@ -28,6 +28,7 @@ class Policy {
   explicit Policy(config::Site& site, Account daemon = current_account());
 
   [[nodiscard]] bool has_trusted_networks() const { return !trusted_.empty(); }
+  [[nodiscard]] bool is_in_trusted_network(const IpAddress& address) const;
   [[nodiscard]] const Account& daemon() const { return daemon_; }
 
   // What to bind for a configured address. Without trusted networks that is loopback, and an

@@ -189,7 +189,7 @@ Outcome<> Cluster::check_submitter(const QueuePlan& plan, QueueIndex leaf,
   if (settings_.acls_enabled && !requester.is_administrator &&
       !plan.lists(leaf, &QueueSpec::submit_acl, principal) &&
       !plan.lists(leaf, &QueueSpec::administer_acl, principal)) {
-    return refuse(FaultKind::kRefused, "User {} may not submit applications to queue {}",
+    return refuse(FaultKind::kNotEntitled, "User {} may not submit applications to queue {}",
                   principal.name, plan.queues[leaf].path);
   }
   return {};
@@ -210,7 +210,8 @@ Outcome<std::int32_t> Cluster::settle_priority(std::optional<std::int32_t> asked
   const std::int32_t priority =
       std::min(asked.value_or(queue.default_priority), plan.maximum_priority);
   if (is_limited && (!highest || priority > *highest)) {
-    return refuse(FaultKind::kRefused, "User {} may not give an application in {} the priority {}",
+    return refuse(FaultKind::kNotEntitled,
+                  "User {} may not give an application in {} the priority {}",
                   requester.principal.name, queue.path, priority);
   }
   return priority;

@@ -7,6 +7,19 @@
 namespace heddle::hdfs {
 namespace {
 
+// Hadoop still takes the forms "local" and "host:port".
+Url split_default(std::string_view default_fs) {
+  if (default_fs == "local") {
+    return {.scheme = "file"};
+  }
+  if (!default_fs.contains('/')) {
+    return {.scheme = "hdfs", .authority = std::string(default_fs)};
+  }
+  return split_url(default_fs);
+}
+
+}  // namespace
+
 Url split_url(std::string_view text) {
   Url url;
   if (const std::size_t colon = text.find(':'); colon < text.find('/')) {
@@ -21,19 +34,6 @@ Url split_url(std::string_view text) {
   url.path = text.empty() && !url.authority.empty() ? "/" : text;
   return url;
 }
-
-// Hadoop still takes the forms "local" and "host:port".
-Url split_default(std::string_view default_fs) {
-  if (default_fs == "local") {
-    return {.scheme = "file"};
-  }
-  if (!default_fs.contains('/')) {
-    return {.scheme = "hdfs", .authority = std::string(default_fs)};
-  }
-  return split_url(default_fs);
-}
-
-}  // namespace
 
 std::string to_string(const Url& url) {
   return url.scheme + (url.authority.empty() ? ":" : "://") + url.authority + url.path;

@@ -19,6 +19,9 @@ struct Url {
 // "hdfs://service/path", "file:/path"
 std::string to_string(const Url& url);
 
+// Its parts as they are written, with nothing checked or filled in.
+Url split_url(std::string_view text);
+
 // Takes "hdfs://service/a", "hdfs:///a", "file:/a", "/a" and the like. What the text leaves out
 // comes from `default_fs`, the value of fs.defaultFS. A relative path is refused.
 Result<Url> parse_url(std::string_view text, std::string_view default_fs);

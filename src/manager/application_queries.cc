@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "manager/queries.h"
 #include "manager/reports.h"
 #include "manager/services.h"
 #include "protocol/convert.h"
@@ -99,15 +100,14 @@ void attempt_report(const Context& context, const rpc::Caller& caller,
   context.owner.then(answering(
       std::move(reply),
       [id = protocol::read(request.application_attempt_id()),
-       requester = context.requester(caller)](Cluster& cluster) -> Outcome<view::AttemptRow> {
-        const auto row =
-            application_row(cluster, *HEDDLE_TRY(find_viewable(cluster, id, requester)));
-        return *std::ranges::find(row.attempts, id, &view::AttemptRow::id);
+       requester = context.requester(caller)](Cluster& cluster) -> Outcome<view::ApplicationRow> {
+        return application_row(cluster, *HEDDLE_TRY(find_viewable(cluster, id, requester)));
       },
-      [&context](const view::AttemptRow& attempt) {
+      [&context,
+       id = protocol::read(request.application_attempt_id())](const view::ApplicationRow& row) {
         proto::GetApplicationAttemptReportResponse response;
-        write_attempt(attempt, context.report_context(),
-                      *response.mutable_application_attempt_report());
+        write_attempt(row, *std::ranges::find(row.attempts, id, &view::AttemptRow::id),
+                      context.report_context(), *response.mutable_application_attempt_report());
         return response;
       }));
 }
@@ -123,30 +123,19 @@ void list_attempts(const Context& context, const rpc::Caller& caller,
       [&context](const view::ApplicationRow& row) {
         proto::GetApplicationAttemptsResponse response;
         for (const view::AttemptRow& attempt : row.attempts) {
-          write_attempt(attempt, context.report_context(), *response.add_application_attempts());
+          write_attempt(row, attempt, context.report_context(),
+                        *response.add_application_attempts());
         }
         return response;
       }));
 }
 
-struct SeenContainers {
-  std::string user;
-  std::vector<cluster::ContainerInfo> containers;
-};
-
 void container_report(const Context& context, const rpc::Caller& caller,
                       const proto::GetContainerReportRequest& request, rpc::Reply reply) {
   context.owner.then(answering(
       std::move(reply),
-      [id = protocol::read(request.container_id()),
-       requester = context.requester(caller)](Cluster& cluster) -> Outcome<SeenContainers> {
-        const auto* application = HEDDLE_TRY(find_viewable(cluster, id.attempt, requester));
-        if (const auto container = cluster.container(id)) {
-          return SeenContainers{application->user, {*container}};
-        }
-        return refuse(FaultKind::kContainerNotFound, "Container with id '{}' doesn't exist in RM",
-                      to_string(id));
-      },
+      [id = protocol::read(request.container_id()), requester = context.requester(caller)](
+          Cluster& cluster) { return see_container(cluster, id, requester); },
       [&context](const SeenContainers& seen) {
         proto::GetContainerReportResponse response;
         write_container(seen.containers.front(), seen.user, context.issuer.types,
@@ -160,9 +149,8 @@ void list_containers(const Context& context, const rpc::Caller& caller,
   context.owner.then(answering(
       std::move(reply),
       [id = protocol::read(request.application_attempt_id()),
-       requester = context.requester(caller)](Cluster& cluster) -> Outcome<SeenContainers> {
-        const auto* application = HEDDLE_TRY(find_viewable(cluster, id, requester));
-        return SeenContainers{application->user, cluster.containers(id)};
+       requester = context.requester(caller)](Cluster& cluster) {
+        return see_containers(cluster, id, requester);
       },
       [&context](const SeenContainers& seen) {
         proto::GetContainersResponse response;
@@ -174,6 +162,22 @@ void list_containers(const Context& context, const rpc::Caller& caller,
 }
 
 }  // namespace
+
+Outcome<SeenContainers> see_containers(const Cluster& cluster, const AttemptId& id,
+                                       const cluster::Requester& requester) {
+  const auto* application = HEDDLE_TRY(find_viewable(cluster, id, requester));
+  return SeenContainers{application->user, cluster.containers(id)};
+}
+
+Outcome<SeenContainers> see_container(const Cluster& cluster, const ContainerId& id,
+                                      const cluster::Requester& requester) {
+  const auto* application = HEDDLE_TRY(find_viewable(cluster, id.attempt, requester));
+  if (const auto container = cluster.container(id)) {
+    return SeenContainers{application->user, {*container}};
+  }
+  return refuse(FaultKind::kContainerNotFound, "Container with id '{}' doesn't exist in RM",
+                to_string(id));
+}
 
 void add_application_queries(rpc::Service& service, const Context& context) {
   const auto shared = std::cref(context);

@@ -3,15 +3,13 @@
 #include <map>
 #include <set>
 
-#include "manager/services.h"
+#include "manager/queries.h"
 #include "protocol/convert.h"
 #include "protocol/labels.h"
 #include "protocol/methods.h"
 
 namespace heddle::manager {
 namespace {
-
-using LabelledNodes = std::map<NodeId, std::string>;
 
 void list_labels(const Context& context, const rpc::Caller& /*caller*/,
                  const proto::GetClusterNodeLabelsRequest& /*request*/, rpc::Reply reply) {
@@ -28,20 +26,6 @@ void list_labels(const Context& context, const rpc::Caller& /*caller*/,
         }
         return response;
       }));
-}
-
-// What administrators have assigned, and the nodes present that have a label by any means.
-Outcome<LabelledNodes> labelled_nodes(const Context& context, cluster::Cluster& cluster) {
-  LabelledNodes nodes = cluster.labels().assignments;
-  const auto snapshot = context.publisher.publish(cluster);
-  for (const view::NodeRow& row : snapshot->nodes()) {
-    const bool is_present = row.state == NodeState::kRunning || row.state == NodeState::kUnhealthy;
-    if (const cluster::Node* node = cluster.find(row.id); is_present && node != nullptr) {
-      nodes[row.id] = node->status.label;
-    }
-  }
-  std::erase_if(nodes, [](const auto& entry) { return entry.second.empty(); });
-  return nodes;
 }
 
 void nodes_to_labels(const Context& context, const rpc::Caller& /*caller*/,
@@ -85,6 +69,19 @@ void labels_to_nodes(const Context& context, const rpc::Caller& /*caller*/,
 }
 
 }  // namespace
+
+Outcome<LabelledNodes> labelled_nodes(const Context& context, cluster::Cluster& cluster) {
+  LabelledNodes nodes = cluster.labels().assignments;
+  const auto snapshot = context.publisher.publish(cluster);
+  for (const view::NodeRow& row : snapshot->nodes()) {
+    const bool is_present = row.state == NodeState::kRunning || row.state == NodeState::kUnhealthy;
+    if (const cluster::Node* node = cluster.find(row.id); is_present && node != nullptr) {
+      nodes[row.id] = node->status.label;
+    }
+  }
+  std::erase_if(nodes, [](const auto& entry) { return entry.second.empty(); });
+  return nodes;
+}
 
 void add_label_queries(rpc::Service& service, const Context& context) {
   const auto shared = std::cref(context);

@@ -17,7 +17,6 @@
 #include "protocol/methods.h"
 #include "protocol/serving.h"
 #include "protocol/tokens.h"
-#include "web/cluster_api.h"
 #include "web/ui/api.h"
 #include "web/ui/pages.h"
 
@@ -42,7 +41,7 @@ class RunningManager final : public Manager {
         node_keeper_(owner_, site, std::move(node_files)),
         context_{settings_,  *policy_,   issuer_,      owner_,   desk_,
                  publisher_, refresher_, node_keeper_, *labels_, plan->minimum_allocation,
-                 ""},
+                 {}},
         addresses_(settings_.listen) {}
 
   // Handlers end before the owner, which some of them wait for, and the owner before the networks.
@@ -93,14 +92,15 @@ class RunningManager final : public Manager {
   Result<> open_web() {
     web_ = HEDDLE_TRY(web::Server::bind(addresses_.web, settings_.web, *policy_));
     addresses_.web.port = web_->port();
-    context_.web_address = to_string(HostPort{settings_.web_host, web_->port()});
+    const HostPort own{settings_.web_host, web_->port()};
+    context_.web_addresses = {to_string(own), to_string(settings_.proxy.elsewhere.value_or(own))};
     const view::Source snapshots = [this](view::Receiver receiver) {
       owner_.then([this, receiver = std::move(receiver)](cluster::Cluster& cluster) mutable {
         receiver(publisher_.publish(cluster));
       });
     };
     web::Routes routes;
-    web::add_cluster_api(routes, snapshots, *policy_, settings_.cluster.acls_enabled);
+    add_rest_routes(routes, context_, snapshots);
     web::ui::add_manager_pages(routes);
     web::ui::add_api(routes, {snapshots, holdings_source(owner_, publisher_), history_, *policy_,
                               settings_.cluster.acls_enabled});

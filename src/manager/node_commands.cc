@@ -67,39 +67,9 @@ void list_decommissioning(const Context& context, const rpc::Caller& caller,
       }));
 }
 
-// A type that the call leaves out keeps its amount.
-Outcome<NodeSize> read_size(const proto::ResourceOption& option, const ResourceTypes& types) {
-  const proto::Resource& resource = option.resource();
-  const Resources amounts = HEDDLE_TRY(protocol::read(resource, types));
-  NodeSize size;
-  for (std::size_t type = 0; type < types.size(); ++type) {
-    const bool is_named = type > kVcores
-                              ? std::ranges::count(resource.resource_value_map(), types[type].name,
-                                                   &proto::ResourceInformation::key) > 0
-                          : type == kMemory ? resource.has_memory()
-                                            : resource.has_virtual_cores();
-    size.amounts[type] = is_named ? std::optional(amounts[type]) : std::nullopt;
-  }
-  if (option.has_over_commit_timeout() && option.over_commit_timeout() >= 0) {
-    size.overcommit_timeout = Duration(option.over_commit_timeout());
-  }
-  return size;
-}
-
-Outcome<NodeSizes> read_sizes(const proto::UpdateNodeResourceRequest& request,
-                              const ResourceTypes& types) {
-  NodeSizes sizes;
-  for (const proto::NodeResourceMap& entry : request.node_resource_map()) {
-    const NodeId id = protocol::read(entry.node_id());
-    HEDDLE_TRY(check_node_id(id));
-    sizes[id] = HEDDLE_TRY(read_size(entry.resource_option(), types));
-  }
-  return sizes;
-}
-
 void update_sizes(const Context& context, const rpc::Caller& caller,
                   const proto::UpdateNodeResourceRequest& request, rpc::Reply reply) {
-  resize_nodes(context, actor_of(caller), read_sizes(request, context.issuer.types),
+  resize_nodes(context, actor_of(caller), read_node_sizes(request, context.issuer.types),
                rpc_answer(std::move(reply), empty_response<proto::UpdateNodeResourceResponse>));
 }
 

@@ -20,15 +20,6 @@ std::int32_t to_int32(std::int64_t count) {
 
 std::string or_unavailable(const std::string& text) { return text.empty() ? kUnavailable : text; }
 
-// The master's own page, or else ours on the application.
-std::string tracking_url(const view::AttemptRow* attempt, const ApplicationId& id,
-                         const ReportContext& context) {
-  if (attempt != nullptr && !attempt->tracking_url.empty()) {
-    return attempt->tracking_url;
-  }
-  return fmt::format("http://{}/ws/v1/cluster/apps/{}", context.web_address, to_string(id));
-}
-
 void write_usage(const view::ApplicationRow& row, view::Fullness shares,
                  const ReportContext& context, proto::ApplicationResourceUsageReport& out) {
   const Usage& usage = row.usage;
@@ -61,13 +52,13 @@ void write_details(const view::ApplicationRow& row, view::Fullness shares,
   const view::AttemptRow* attempt = row.current_attempt();
   out.set_diagnostics(row.diagnostics);
   out.set_progress(row.progress);
-  out.set_tracking_url(tracking_url(attempt, row.id, context));
+  out.set_tracking_url(web::tracking_url(row, attempt, context.addresses));
   write_usage(row, shares, context, *out.mutable_app_resource_usage());
   if (attempt != nullptr) {
     protocol::write(attempt->id, *out.mutable_current_application_attempt_id());
     out.set_host(or_unavailable(attempt->host));
     out.set_rpc_port(attempt->rpc_port);
-    out.set_original_tracking_url(or_unavailable(attempt->tracking_url));
+    out.set_original_tracking_url(web::original_tracking_url(*attempt, context.addresses));
   }
 }
 
@@ -164,13 +155,13 @@ void write_application(const view::Snapshot& snapshot, const view::ApplicationRo
                     out);
 }
 
-void write_attempt(const view::AttemptRow& row, const ReportContext& context,
-                   proto::ApplicationAttemptReport& out) {
+void write_attempt(const view::ApplicationRow& application, const view::AttemptRow& row,
+                   const ReportContext& context, proto::ApplicationAttemptReport& out) {
   protocol::write(row.id, *out.mutable_application_attempt_id());
   out.set_host(or_unavailable(row.host));
   out.set_rpc_port(row.rpc_port);
-  out.set_tracking_url(tracking_url(&row, row.id.application, context));
-  out.set_original_tracking_url(or_unavailable(row.tracking_url));
+  out.set_tracking_url(web::tracking_url(application, &row, context.addresses));
+  out.set_original_tracking_url(web::original_tracking_url(row, context.addresses));
   out.set_diagnostics(row.diagnostics);
   out.set_yarn_application_attempt_state(
       static_cast<proto::YarnApplicationAttemptState>(row.state));

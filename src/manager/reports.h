@@ -7,6 +7,7 @@
 #include "protocol/client.pb.h"
 #include "view/filter.h"
 #include "view/snapshot.h"
+#include "web/tracking.h"
 
 // From the view's rows to the reports of the client protocol.
 namespace heddle::manager {
@@ -14,7 +15,7 @@ namespace heddle::manager {
 // What a report needs beside its row.
 struct ReportContext {
   const ResourceTypes& types;
-  std::string web_address;  // host:port
+  const web::PublicAddresses& addresses;
   Timestamp now;
 };
 
@@ -25,8 +26,8 @@ void write_application(const view::Snapshot& snapshot, const view::ApplicationRo
                        const view::Viewer& viewer, const ReportContext& context,
                        proto::ApplicationReport& out);
 
-void write_attempt(const view::AttemptRow& row, const ReportContext& context,
-                   proto::ApplicationAttemptReport& out);
+void write_attempt(const view::ApplicationRow& application, const view::AttemptRow& row,
+                   const ReportContext& context, proto::ApplicationAttemptReport& out);
 void write_container(const cluster::ContainerInfo& container, const std::string& user,
                      const ResourceTypes& types, proto::ContainerReport& out);
 void write_node(const view::NodeRow& row, const ResourceTypes& types, proto::NodeReport& out);

@@ -161,6 +161,25 @@ view::Utilization read_utilization(const proto::ResourceUtilization& utilization
           std::isnan(cores) ? 0 : std::clamp(cores, 0.F, kMaxCores)};
 }
 
+// A type that the call leaves out keeps its amount.
+Outcome<NodeSize> read_size(const proto::ResourceOption& option, const ResourceTypes& types) {
+  const proto::Resource& resource = option.resource();
+  const Resources amounts = HEDDLE_TRY(protocol::read(resource, types));
+  NodeSize size;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    const bool is_named = type > kVcores
+                              ? std::ranges::count(resource.resource_value_map(), types[type].name,
+                                                   &proto::ResourceInformation::key) > 0
+                          : type == kMemory ? resource.has_memory()
+                                            : resource.has_virtual_cores();
+    size.amounts[type] = is_named ? std::optional(amounts[type]) : std::nullopt;
+  }
+  if (option.has_over_commit_timeout() && option.over_commit_timeout() >= 0) {
+    size.overcommit_timeout = Duration(option.over_commit_timeout());
+  }
+  return size;
+}
+
 }  // namespace
 
 Outcome<cluster::Submission> read_submission(proto::ApplicationSubmissionContext context,
@@ -258,6 +277,17 @@ Outcome<cluster::MasterFarewell> read_farewell(
   HEDDLE_TRY(check_length(request.tracking_url(), kMaxAddressBytes, "The tracking URL"));
   return cluster::MasterFarewell{static_cast<FinalStatus>(request.final_application_status()),
                                  request.diagnostics(), request.tracking_url()};
+}
+
+Outcome<NodeSizes> read_node_sizes(const proto::UpdateNodeResourceRequest& request,
+                                   const ResourceTypes& types) {
+  NodeSizes sizes;
+  for (const proto::NodeResourceMap& entry : request.node_resource_map()) {
+    const NodeId id = protocol::read(entry.node_id());
+    HEDDLE_TRY(check_node_id(id));
+    sizes[id] = HEDDLE_TRY(read_size(entry.resource_option(), types));
+  }
+  return sizes;
 }
 
 Outcome<> check_node_id(const NodeId& id) {

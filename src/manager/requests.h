@@ -6,6 +6,7 @@
 #include "cluster/messages.h"
 #include "manager/settings.h"
 #include "model/fault.h"
+#include "protocol/admin.pb.h"
 #include "protocol/client.pb.h"
 #include "protocol/master.pb.h"
 #include "protocol/tracker.pb.h"
@@ -38,6 +39,8 @@ Outcome<cluster::MasterFarewell> read_farewell(
     const proto::FinishApplicationMasterRequest& request);
 
 Outcome<> check_node_id(const NodeId& id);
+Outcome<NodeSizes> read_node_sizes(const proto::UpdateNodeResourceRequest& request,
+                                   const ResourceTypes& types);
 Outcome<cluster::NodeRegistration> read_registration(
     const proto::RegisterNodeManagerRequest& request, const ResourceTypes& types);
 Outcome<std::string> read_own_label(const proto::NodeLabels& labels);  // empty for none

@@ -35,10 +35,10 @@ struct Context {
   NodeKeeper& nodes;
   LabelKeeper& labels;
   Resources minimum_allocation;
-  std::string web_address;  // host:port, once that is bound
+  web::PublicAddresses web_addresses;  // once the port is bound
 
   [[nodiscard]] ReportContext report_context() const {
-    return {issuer.types, web_address, wall_now()};
+    return {issuer.types, web_addresses, wall_now()};
   }
 
   // May block on a look-up of the caller's groups, which only access lists and placement need.
@@ -61,6 +61,9 @@ void add_keep_command(rpc::Service& service, const Context& context);
 void add_application_queries(rpc::Service& service, const Context& context);
 void add_cluster_queries(rpc::Service& service, const Context& context);
 void add_label_queries(rpc::Service& service, const Context& context);
+
+// The manager's part of Hadoop's REST API.
+void add_rest_routes(web::Routes& routes, const Context& context, const view::Source& snapshots);
 
 // Parts of the administration protocol.
 void add_group_calls(rpc::Service& service, const Context& context);

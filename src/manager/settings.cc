@@ -97,7 +97,10 @@ Settings read_settings(config::Site& site, const access::Policy& policy) {
                 .web_host = policy.advertised_host(addresses.web.value),
                 .cluster = read_cluster_settings(site),
                 .rpc = protocol::read_server_limits(site),
-                .web = web::read_settings(site)};
+                .web = web::read_settings(site, "yarn.resourcemanager"),
+                .proxy = web::read_proxy_settings(site, addresses.web.value),
+                .takes_rest_submissions = site.boolean(kRestSubmitKey, true)};
+  read.web.extra_patience = read.proxy.patience;
   read.web.known_hosts.push_back(read.web_host);
 
   read.labels = read_label_settings(site, policy.daemon().name);

@@ -10,9 +10,12 @@
 #include "manager/manager.h"
 #include "protocol/key_ring.h"
 #include "rpc/server.h"
+#include "web/proxy/proxy.h"
 #include "web/server.h"
 
 namespace heddle::manager {
+
+inline constexpr std::string_view kRestSubmitKey = "yarn.webapp.enable-rest-app-submissions";
 
 struct SubmissionRules {
   std::size_t tags = 0;
@@ -39,6 +42,8 @@ struct Settings {
   std::size_t network_threads = 1;
   rpc::ServerLimits rpc;
   web::Settings web;
+  web::ProxySettings proxy;
+  bool takes_rest_submissions = true;
 };
 
 // Bad values become problems of `site`.

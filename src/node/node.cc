@@ -60,7 +60,7 @@ struct Node::Parts {
         policy(site),
         users(site),
         settings(read_settings(site, policy, measure_machine())),
-        web_settings(web::read_settings(site)),
+        web_settings(web::read_settings(site, "yarn.nodemanager")),
         rpc_limits(protocol::read_server_limits(site)),
         programs(std::move(found)),
         shuffle(disks, read_shuffle_settings(site, settings.listen.host)),

@@ -34,6 +34,16 @@ Result<view::TimeRange> range_in(const Fields& query, const std::string& stem) {
   return view::TimeRange{from_epoch_ms(begin), from_epoch_ms(end)};
 }
 
+}  // namespace
+
+std::vector<std::string> listed_in(const Fields& query, std::string_view name) {
+  std::vector<std::string> items;
+  for (const std::string& value : query.all(name)) {
+    std::ranges::move(split_list(value), std::back_inserter(items));
+  }
+  return items;
+}
+
 Result<std::vector<ApplicationState>> states_in(const Fields& query) {
   std::vector<ApplicationState> states;
   for (const char* parameter : {"state", "states"}) {
@@ -49,16 +59,6 @@ Result<std::vector<ApplicationState>> states_in(const Fields& query) {
     }
   }
   return states;
-}
-
-}  // namespace
-
-std::vector<std::string> listed_in(const Fields& query, std::string_view name) {
-  std::vector<std::string> items;
-  for (const std::string& value : query.all(name)) {
-    std::ranges::move(split_list(value), std::back_inserter(items));
-  }
-  return items;
 }
 
 Result<view::ApplicationFilter> application_filter(const Fields& query,

@@ -13,6 +13,9 @@ namespace heddle::web {
 // The values of a parameter that may be repeated, and may be a list with commas.
 std::vector<std::string> listed_in(const Fields& query, std::string_view name);
 
+// Those that `state` and `states` name.
+Result<std::vector<ApplicationState>> states_in(const Fields& query);
+
 // The filters of /apps. An error is the message of a bad request.
 Result<view::ApplicationFilter> application_filter(const Fields& query,
                                                    const view::Snapshot& snapshot);

@@ -3,11 +3,13 @@
 #include "access/policy.h"
 #include "view/snapshot.h"
 #include "web/routes.h"
+#include "web/tracking.h"
 
 namespace heddle::web {
 
-// The manager's REST reads under /ws/v1/cluster. `acls_enabled` is yarn.acl.enable.
+// The manager's REST reads under /ws/v1/cluster that a snapshot can answer. `acls_enabled` is
+// yarn.acl.enable.
 void add_cluster_api(Routes& routes, const view::Source& source, const access::Policy& policy,
-                     bool acls_enabled);
+                     bool acls_enabled, const PublicAddresses& addresses);
 
 }  // namespace heddle::web

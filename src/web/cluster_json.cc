@@ -27,11 +27,6 @@ void add_master(Json& json, const view::AttemptRow& attempt, const std::string& 
   if (!attempt.host.empty() && attempt.rpc_port > 0) {
     json["amRPCAddress"] = fmt::format("{}:{}", attempt.host, attempt.rpc_port);
   }
-  if (const std::string& url = attempt.tracking_url; !url.empty() && url != "N/A") {
-    // Pages make this a link, so it never keeps a scheme such as javascript:.
-    const bool has_scheme = url.starts_with("http://") || url.starts_with("https://");
-    json["trackingUrl"] = has_scheme ? url : "http://" + url;
-  }
 }
 
 // Hadoop gives -1 for what an application holds once it has ended.
@@ -97,11 +92,17 @@ void add_details(Json& json, const view::Snapshot& snapshot, const view::Applica
   }
 }
 
-std::string_view tracking_ui(ApplicationState state) {
-  if (is_final(state)) {
-    return "History";
+void add_tracking(Json& json, const view::ApplicationRow& row, const ApplicationDetail& detail) {
+  const view::AttemptRow* attempt = row.current_attempt();
+  json["trackingUI"] = "UNASSIGNED";
+  if (attempt == nullptr || row.state < ApplicationState::kRunning) {
+    return;
   }
-  return state == ApplicationState::kRunning ? "ApplicationMaster" : "UNASSIGNED";
+  json["trackingUI"] = is_final(row.state) ? "History" : "ApplicationMaster";
+  if (const std::string url = tracking_url(row, attempt, detail.addresses);
+      detail.may_view && url != "N/A") {
+    json["trackingUrl"] = with_web_scheme(url);
+  }
 }
 
 // These two are fractions of the whole machine.
@@ -296,11 +297,8 @@ Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow
   json["state"] = to_string(application.state);
   json["finalStatus"] = to_string(application.final_status);
   json["progress"] = percent_of(application.progress);
-  json["trackingUI"] = tracking_ui(application.state);
-  json["timeouts"]["timeout"].push_back(
-      {{"type", "LIFETIME"},
-       {"expiryTime", application.expiry_text()},
-       {"remainingTimeInSeconds", application.seconds_left(detail.now)}});
+  add_tracking(json, application, detail);
+  json["timeouts"]["timeout"].push_back(lifetime_json(application, detail.now));
 
   // These stay as they are here for a caller who may not view the application.
   for (const char* name : {"diagnostics", "masterNodeId", "amNodeLabelExpression"}) {
@@ -322,6 +320,40 @@ Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow
     json.erase(name);
   }
   return json;
+}
+
+Json lifetime_json(const view::ApplicationRow& application, Timestamp now) {
+  return {{"type", "LIFETIME"},
+          {"expiryTime", application.expiry_text()},
+          {"remainingTimeInSeconds", application.seconds_left(now)}};
+}
+
+Json attempt_report_json(const view::ApplicationRow& application, const view::AttemptRow& attempt,
+                         const PublicAddresses& addresses) {
+  Json json;
+  json["appAttemptId"] = to_string(attempt.id);
+  json["host"] = attempt.host.empty() ? "N/A" : attempt.host;
+  json["rpcPort"] = attempt.rpc_port;
+  json["trackingUrl"] = tracking_url(application, &attempt, addresses);
+  json["originalTrackingUrl"] = original_tracking_url(attempt, addresses);
+  json["diagnosticsInfo"] = attempt.diagnostics;
+  json["appAttemptState"] = to_string(attempt.state);
+  if (attempt.master) {
+    json["amContainerId"] = to_string(attempt.master->id);
+  }
+  json["startedTime"] = epoch_ms(attempt.started);
+  json["finishedTime"] = epoch_ms(attempt.finished);
+  return json;
+}
+
+std::string describe_types(const ResourceTypes& types, std::string_view separator) {
+  std::string text;
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    const ResourceType& type = types[index];
+    text.append(index == 0 ? "" : separator).append(type.name);
+    text += type.units.empty() ? "" : fmt::format(" (unit={})", type.units);
+  }
+  return text;
 }
 
 Json attempt_json(const view::AttemptRow& attempt, const std::string& user, bool may_view) {

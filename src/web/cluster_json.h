@@ -5,6 +5,7 @@
 
 #include "view/snapshot.h"
 #include "web/json.h"
+#include "web/tracking.h"
 
 // Rows in the JSON of Hadoop's ResourceManager. What Heddle does not measure is left out.
 namespace heddle::web {
@@ -22,11 +23,21 @@ struct ApplicationDetail {
   Timestamp now;
   bool may_view = false;
   std::vector<std::string> left_out;  // names of fields
+  PublicAddresses addresses;
 };
 
 Json application_json(const view::Snapshot& snapshot, const view::ApplicationRow& application,
                       const ApplicationDetail& detail);
 Json attempt_json(const view::AttemptRow& attempt, const std::string& user, bool may_view);
+
+Json lifetime_json(const view::ApplicationRow& application, Timestamp now);
+
+// One attempt by itself has other fields than it has in a list.
+Json attempt_report_json(const view::ApplicationRow& application, const view::AttemptRow& attempt,
+                         const PublicAddresses& addresses);
+
+// "memory-mb (unit=Mi)" and so on, with the separator between them.
+std::string describe_types(const ResourceTypes& types, std::string_view separator);
 
 // A percentage, with no more digits than Hadoop's single precision gives it.
 double percent_of(double fraction);

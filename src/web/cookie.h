@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/random.h"
 #include "base/time.h"
+#include "web/seal.h"
 
 namespace heddle::web {
 
@@ -19,10 +19,9 @@ class CookieSigner {
   [[nodiscard]] std::optional<std::string> user_in(std::string_view header, Timestamp now) const;
 
  private:
-  [[nodiscard]] std::string signature(std::string_view claims) const;
   [[nodiscard]] std::optional<std::string> verify(std::string_view token, Timestamp now) const;
 
-  std::string secret_ = random_bytes(32);
+  Seal seal_;
 };
 
 }  // namespace heddle::web

@@ -25,6 +25,7 @@ class Form {
   // A field that is absent has no value and no fields.
   [[nodiscard]] Form operator[](std::string_view name) const;
   [[nodiscard]] bool is_given() const { return value_ != nullptr && !value_->is_null(); }
+  [[nodiscard]] bool is_list() const { return is_given() && value_->is_array(); }
   [[nodiscard]] const std::string& path() const { return path_; }
 
   [[nodiscard]] std::vector<Form> items() const;

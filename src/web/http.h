@@ -78,6 +78,16 @@ struct FileRange {
 
 using Piece = std::variant<std::string, FileRange>;
 
+// Some more of a body that another thread supplies.
+struct Part {
+  enum class Sequel { kMore, kEnd, kBroken };  // after the last, the connection is cut
+
+  std::string bytes;
+  Sequel sequel = Sequel::kMore;
+};
+
+using PartReceiver = std::move_only_function<void(Part)>;
+
 struct Response {
   Status status = Status::kOk;
   std::string content_type = "application/json; charset=utf-8";
@@ -91,6 +101,10 @@ struct Response {
   // Instead of pieces, for a long body of unknown length. The server calls it again and again, as
   // the reader keeps up, to append some more; it returns false with the last.
   std::move_only_function<bool(std::string&)> more;
+
+  // Instead of `more`, for a body that must be waited for. The server calls it whenever it has room
+  // for a part, and drops it when the reader has gone. Any thread may call the receiver, once.
+  std::move_only_function<void(PartReceiver)> await_part;
 
   // Turns the body into XML. The server calls it for a caller who asks for that; see document.h.
   std::function<void(Response&)> to_xml;

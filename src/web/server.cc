@@ -145,6 +145,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     bool is_head = false;
     bool wants_xml = false;
     std::optional<std::string> cookie;
+    Fields cross_origin_headers;
+    std::move_only_function<void(PartReceiver)> await_part;
     std::move_only_function<bool(std::string&)> more;
     std::vector<Piece> pieces;  // those still to be sent, last first
     Instant deadline;
@@ -214,7 +216,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     request.user = std::move(pass->user);
     exchange_.cookie = std::move(pass->cookie);
-    close_after(shared_.settings.patience);
+    exchange_.cross_origin_headers = shared_.settings.cross_origin.headers_for(request);
+    close_after(shared_.settings.patience + shared_.settings.extra_patience);
     shared_.routes.dispatch(std::move(request), make_reply(), &shared_.workers);
   }
 
@@ -236,7 +239,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                            exchange_.version);
     head.set(http::field::date,
              absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(), absl::UTCTimeZone()));
-    head.set(http::field::content_type, response.content_type);
+    head.set(http::field::content_type, printable(response.content_type));
     head.set(http::field::cache_control, "no-cache");
     head.set("X-Content-Type-Options", "nosniff");
     head.set("X-Frame-Options", "SAMEORIGIN");
@@ -246,8 +249,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
     for (const auto& [name, value] : response.headers) {
       head.insert(name, printable(value));
     }
+    for (const auto& [name, value] : exchange_.cross_origin_headers) {
+      head.set(name, value);
+    }
     head.keep_alive(exchange_.keep_alive);
-    if (response.more) {
+    if (response.more || response.await_part) {
       head.chunked(is_chunked());
     } else {
       head.content_length(length_of(response));
@@ -266,6 +272,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     output_ = head_of(response);
     exchange_.deadline = steady_now() + shared_.settings.max_response_time;
     if (!exchange_.is_head) {
+      exchange_.await_part = std::move(response.await_part);
       exchange_.more = std::move(response.more);
       if (exchange_.more) {
         append_piece(std::move(response.body));
@@ -284,6 +291,33 @@ class Connection : public std::enable_shared_from_this<Connection> {
         exchange_.more = nullptr;
       }
     }
+    append_chunk(piece, !exchange_.more);
+  }
+
+  void await_part() {
+    close_after(shared_.settings.patience + shared_.settings.extra_patience);
+    exchange_.await_part([mailbox = shared_.mailbox, weak = weak_from_this()](Part part) {
+      mailbox->post([weak, next = std::move(part)] {
+        if (const auto self = weak.lock(); self && self->socket_.is_open()) {
+          self->send_part(next);
+        }
+      });
+    });
+  }
+
+  void send_part(const Part& part) {
+    if (part.sequel == Part::Sequel::kBroken) {
+      close();
+      return;
+    }
+    if (part.sequel == Part::Sequel::kEnd) {
+      exchange_.await_part = nullptr;
+    }
+    append_chunk(part.bytes, part.sequel == Part::Sequel::kEnd);
+    write();
+  }
+
+  void append_chunk(const std::string& piece, bool is_last) {
     if (!is_chunked()) {
       output_ += piece;
       return;
@@ -291,7 +325,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (!piece.empty()) {
       output_ += fmt::format("{:x}\r\n{}\r\n", piece.size(), piece);
     }
-    if (!exchange_.more) {
+    if (is_last) {
       output_ += "0\r\n\r\n";
     }
   }
@@ -311,6 +345,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } else if (exchange_.more) {
       append_piece({});
       write();
+    } else if (exchange_.await_part) {
+      await_part();
     } else if (!exchange_.pieces.empty()) {
       send_next_piece();
     } else if (exchange_.keep_alive) {

@@ -2,11 +2,12 @@
 
 namespace heddle::web {
 
-Settings read_settings(config::Site& site) {
+Settings read_settings(config::Site& site, std::string_view prefix) {
   constexpr std::chrono::seconds kSecond(1);
   Settings settings{.known_hosts = site.list(kKnownHostsKey)};
   settings.cookie_lifetime = site.duration("hadoop.http.authentication.token.validity",
                                            settings.cookie_lifetime, kSecond, kSecond);
+  settings.cross_origin = CrossOrigin::read(site, prefix);
   return settings;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "config/site.h"
+#include "web/cross_origin.h"
 
 namespace heddle::web {
 
@@ -17,6 +18,7 @@ struct Settings {
   // we listen on and any IP address. A daemon adds the host that it advertises.
   std::vector<std::string> known_hosts;
   Duration cookie_lifetime = std::chrono::hours(10);
+  CrossOrigin cross_origin;
 
   std::size_t max_body_bytes = 1 << 20;
   std::size_t max_connections = 512;
@@ -24,9 +26,11 @@ struct Settings {
 
   // For a whole request to come, for its handler, and for the reader to take each piece.
   Duration patience = std::chrono::seconds(30);
+  Duration extra_patience{};  // with handlers, where some of them wait for another server
   Duration max_response_time = std::chrono::minutes(10);
 };
 
-Settings read_settings(config::Site& site);
+// `prefix` is that of the daemon's own keys, such as "yarn.nodemanager".
+Settings read_settings(config::Site& site, std::string_view prefix);
 
 }  // namespace heddle::web

@@ -4,18 +4,16 @@
 
 namespace heddle::web {
 
-Workers::Workers(std::size_t threads, std::size_t max_waiting) : max_waiting_(max_waiting) {
-  while (threads_.size() < threads) {
-    threads_.emplace_back(std::bind_front(&Workers::serve, this));
-  }
-}
-
 void Workers::post(Task task) {
   const std::scoped_lock lock(mutex_);
-  if (waiting_.size() < max_waiting_) {
-    waiting_.push_back(std::move(task));
-    has_work_.notify_one();
+  if (waiting_.size() >= max_waiting_) {
+    return;
   }
+  waiting_.push_back(std::move(task));
+  if (waiting_.size() > idle_ && threads_.size() < max_threads_) {
+    threads_.emplace_back(std::bind_front(&Workers::serve, this));
+  }
+  has_work_.notify_one();
 }
 
 void Workers::serve(const std::stop_token& stop) {
@@ -27,7 +25,9 @@ void Workers::serve(const std::stop_token& stop) {
 
 Workers::Task Workers::next(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
+  ++idle_;
   has_work_.wait(lock, stop, [this] { return !waiting_.empty(); });
+  --idle_;
   if (stop.stop_requested()) {
     return nullptr;
   }

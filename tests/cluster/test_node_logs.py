@@ -134,7 +134,7 @@ def test_the_node_lists_its_applications_and_containers(master):
     (row,) = fetch_json(node, "apps", state="running", user=master.user)["apps"]["app"]
     assert (row["id"], row["state"], row["user"]) == (application, "RUNNING", master.user)
     assert running.name in row["containerids"]
-    assert fetch_json(node, "apps", user="someone-else")["apps"]["app"] == []
+    assert fetch_json(node, "apps", user="someone-else") == {"apps": {}}
 
     rows = {row["id"]: row for row in fetch_json(node, "containers")["containers"]["container"]}
     assert rows[running.name] == {

@@ -7,8 +7,11 @@ import shlex
 import sys
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from support.cluster import wait_for
 from support.programs import QUICK_JVM, under_test
+from support.web import fetch
 
 SPARK_HOME = Path(importlib.util.find_spec("pyspark").origin).parent
 JOB = Path(__file__).with_name("word_lengths.py")
@@ -93,6 +96,41 @@ def test_client_mode_with_its_files_kept_by_a_tag(cluster):
     assert "ExecutorBackend" in script.stdout
     assert cluster.heddle("keep", application, "0").returncode == 0
     assert_ended_well(cluster)
+
+
+def test_its_ui_opens_through_the_proxy_and_its_links_work(cluster, browser):
+    cluster.start(nodes=2)
+    hold = cluster.dir / "answer.json.hold"
+    hold.touch()
+    ui = {"spark.ui.enabled": "true", "spark.ui.port": 0}
+    ui["spark.yarn.historyServer.address"] = "history.example:18080"
+    spark = cluster.spawn("spark", *spark_submit(cluster, "cluster", INSTALLED_JARS | ui))
+    wait_for("the job", (cluster.dir / "answer.json").exists, 400)
+    (application,) = cluster.rest("apps")["apps"]["app"]
+    home = f"/proxy/{application['id']}/"
+    assert application["trackingUrl"] == f"http://127.0.0.1:{cluster.ports['webapp']}{home}"
+
+    with browser.new_context() as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.goto(application["trackingUrl"])
+        expect(page.locator("#completedJob-table tbody tr")).to_have_count(2)
+        page.locator("#completedJob-table a.name-link").last.click()
+        page.locator("#completedStage-table a.name-link").last.click()
+        # Scripts fetch the templates and the rows of these two tables.
+        expect(page.locator("#active-tasks-table tbody tr")).to_have_count(4, timeout=60_000)
+        page.get_by_role("link", name="Executors", exact=True).click()
+        expect(page.locator("#active-executors-table tbody tr")).to_have_count(3, timeout=60_000)
+        page.get_by_role("link", name="Environment", exact=True).click()
+        expect(page.locator("body")).to_contain_text("AmIpFilter")
+        assert home in page.url
+        assert faults == []
+
+    hold.unlink()
+    assert spark.wait(400) == 0
+    history = fetch(cluster.ports["webapp"], "GET", home).headers["Location"]
+    assert history == f"http://history.example:18080/history/{application['id']}/1"
 
 
 def test_the_export_line_of_heddle_up_is_all_that_spark_needs(cluster):

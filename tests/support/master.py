@@ -80,7 +80,9 @@ class Container:
 
 
 class Master:
-    def __init__(self, cluster: Cluster, user: str = "", **submission: Any) -> None:
+    def __init__(
+        self, cluster: Cluster, user: str = "", tracking_url: str = "", **submission: Any
+    ) -> None:
         self.cluster, self.user = cluster, user or getpass.getuser()
         self._client = cluster.connect(CLIENT, self.user)
         self.id = self._client.call("getNewApplication").application_id
@@ -88,11 +90,17 @@ class Master:
         self._client.call("submitApplication", application_submission_context=context | submission)
         self.token = wait_for("the master's token", self._token)
         self._master = cluster.connect(MASTER, token=self.token)
-        self._master.call("registerApplicationMaster", host="127.0.0.1", rpc_port=-1)
+        self._master.call(
+            "registerApplicationMaster", host="127.0.0.1", rpc_port=-1, tracking_url=tracking_url
+        )
         self._response_id = self._priority = 0
         self._granted: list[Any] = []
         self._ended: dict[int, Any] = {}
         self.node_tokens: dict[int, Any] = {}  # by port
+
+    @property
+    def name(self) -> str:
+        return f"application_{self.id.cluster_timestamp}_{self.id.id:04}"
 
     def grant(self, memory: int = 1024, vcores: int = 1) -> Container:
         self._priority += 1  # so that no count is ever sent twice
@@ -144,8 +152,10 @@ class Master:
         assert status.exit_status == 0, status.diagnostics
         return container.output()
 
-    def finish(self) -> None:
-        self._master.call("finishApplicationMaster", final_application_status="APP_SUCCEEDED")
+    def finish(self, **fields: Any) -> None:
+        self._master.call(
+            "finishApplicationMaster", final_application_status="APP_SUCCEEDED", **fields
+        )
 
     def fail(self, diagnostics: str) -> None:
         farewell = {"final_application_status": "APP_FAILED", "diagnostics": diagnostics}

@@ -7,13 +7,14 @@
 
 #include "base/text.h"
 #include "node/logs/log_text.h"
-#include "web/json.h"
+#include "web/document.h"
 #include "web/url.h"
 
 namespace heddle::node {
 namespace {
 
 using web::error_response;
+using web::plain_text;
 using web::Status;
 
 constexpr std::int64_t kMostBytesFromOffset = 1 << 20;
@@ -67,10 +68,6 @@ Result<std::map<std::string, LogFile>> list_served(const LogRequest& request) {
   return files;
 }
 
-web::Response plain_text(std::string text = {}) {
-  return {.content_type = "text/plain; charset=utf-8", .body = std::move(text)};
-}
-
 web::Response html_page(std::string_view title, std::string_view content) {
   return {.content_type = "text/html; charset=utf-8",
           .body = fmt::format("<!DOCTYPE html>\n<title>{0}</title>\n<h1>{0}</h1>\n{1}", title,
@@ -101,7 +98,8 @@ Result<web::Response> log_list(const LogRequest& request) {
                     {"containerId", to_string(request.container)},
                     {"nodeId", to_string(request.tools.node)}};
   info["containerLogInfo"] = std::move(files);
-  return web::Response{.body = web::to_text(web::wrapped("containerLogsInfo", std::move(info)))};
+  return web::bare_document("containerLogsInfoes",
+                            web::wrapped("containerLogsInfo", std::move(info)));
 }
 
 Result<web::Response> log_piece(const LogRequest& request) {

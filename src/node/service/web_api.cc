@@ -2,20 +2,11 @@
 
 #include "base/clock.h"
 #include "node/service/manager_link.h"
-#include "web/json.h"
+#include "web/cluster_json.h"
+#include "web/document.h"
 
 namespace heddle::node {
 namespace {
-
-std::string describe_types(const ResourceTypes& types) {
-  std::string text;
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    const ResourceType& type = types[index];
-    text += (index == 0 ? "" : ", ") + type.name;
-    text += type.units.empty() ? "" : fmt::format(" (unit={})", type.units);
-  }
-  return text;
-}
 
 web::Response node_info(const WebTools& tools, Timestamp started) {
   const Resources& offered = tools.offer.resources;
@@ -33,14 +24,25 @@ web::Response node_info(const WebTools& tools, Timestamp started) {
                     {"totalVCoresAllocatedContainers", offered.vcores()},
                     {"pmemCheckEnabled", tools.limits.checks_physical},
                     {"vmemCheckEnabled", tools.limits.checks_virtual},
-                    {"resourceTypes", describe_types(tools.offer.types)},
+                    {"resourceTypes", web::describe_types(tools.offer.types, ", ")},
                     {"nodeManagerVersion", node_version()},
                     {"nodeManagerBuildVersion", node_version()},
                     {"nodeManagerVersionBuiltOn", ""},
                     {"hadoopVersion", node_version()},
                     {"hadoopBuildVersion", node_version()},
                     {"hadoopVersionBuiltOn", ""}};
-  return {.body = web::to_text(web::wrapped("nodeInfo", std::move(info)))};
+  return web::document("nodeInfo", std::move(info));
+}
+
+// It is what Hadoop answers for a resource that no plug-in manages, and Heddle has none.
+void show_devices(const web::Request& /*request*/, web::Reply reply) {
+  reply.send(web::document("nmResourceInfo", web::wrapped("resourceValue", 0)));
+}
+
+web::Handler refusal(web::Status status, const char* explanation) {
+  return [status, explanation](const web::Request& /*request*/, web::Reply reply) {
+    reply.send(web::error_response(status, explanation));
+  };
 }
 
 }  // namespace
@@ -52,6 +54,15 @@ web::Routes node_routes(const WebTools& tools) {
       reply.send(node_info(tools, started));
     });
   }
+  routes.add("GET", "/ws/v1/node/resources/{name}", show_devices);
+  for (const char* method : {"GET", "PUT"}) {
+    routes.add(method, "/ws/v1/node/auxiliaryservices",
+               refusal(web::Status::kBadRequest,
+                       "Heddle has no manifest of auxiliary services: they are named in "
+                       "yarn.nodemanager.aux-services"));
+  }
+  routes.add("POST", "/ws/v1/node/yarn/sysfs/...",
+             refusal(web::Status::kNotImplemented, "Heddle has no YARN sysfs"));
   return routes;
 }
 

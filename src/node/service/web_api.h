@@ -14,7 +14,7 @@ struct WebTools {
   const LimitSettings& limits;
 };
 
-// GET /ws/v1/node/info
+// GET /ws/v1/node/info, and the answers about features that Heddle lacks
 web::Routes node_routes(const WebTools& tools);
 
 }  // namespace heddle::node

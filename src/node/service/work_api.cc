@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "web/json.h"
+#include "web/document.h"
 #include "web/url.h"
 
 namespace heddle::node {
@@ -41,10 +41,6 @@ WorkAtHand work_of(const Containers& containers) {
     }
   }
   return work;
-}
-
-web::Response json_answer(const char* name, web::Json value) {
-  return {.body = web::to_text(web::wrapped(name, std::move(value)))};
 }
 
 std::map<ApplicationId, ApplicationRow> application_rows(const WorkRequest& request) {
@@ -86,13 +82,13 @@ web::Response list_applications(const WorkRequest& request) {
     return web::error_response(web::Status::kBadRequest, "that is not a state of an application");
   }
   const std::optional<std::string> user = request.http.query.first("user");
-  web::Json list = web::Json::array();
+  web::Json list = web::Json::object();
   for (const auto& [id, row] : application_rows(request)) {
     if ((state.empty() || state == to_lower(row.state)) && (!user || user == row.user)) {
-      list.push_back(application_json(id, row));
+      list["app"].push_back(application_json(id, row));
     }
   }
-  return json_answer("apps", web::wrapped("app", std::move(list)));
+  return web::document("apps", std::move(list));
 }
 
 web::Response show_application(const WorkRequest& request) {
@@ -121,7 +117,7 @@ web::Response show_application(const WorkRequest& request) {
   }
   web::Json json = application_json(*id, row->second);
   json["containersWithLogs"] = names;
-  return json_answer("app", std::move(json));
+  return web::document("app", std::move(json));
 }
 
 // Diagnostics quote the logs, so they are only for those who may read them.
@@ -154,11 +150,11 @@ web::Json container_json(const WorkRequest& request, const std::string& reader,
 
 web::Response list_containers(const WorkRequest& request) {
   const std::string reader = reader_of(request.tools.logs, request.http);
-  web::Json list = web::Json::array();
+  web::Json list = web::Json::object();
   for (const ContainerReport& report : request.work.containers) {
-    list.push_back(container_json(request, reader, report));
+    list["container"].push_back(container_json(request, reader, report));
   }
-  return json_answer("containers", web::wrapped("container", std::move(list)));
+  return web::document("containers", std::move(list));
 }
 
 web::Response show_container(const WorkRequest& request) {
@@ -168,7 +164,7 @@ web::Response show_container(const WorkRequest& request) {
   }
   for (const ContainerReport& report : request.work.containers) {
     if (report.grant.id == *id) {
-      return json_answer(
+      return web::document(
           "container",
           container_json(request, reader_of(request.tools.logs, request.http), report));
     }

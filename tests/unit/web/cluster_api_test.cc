@@ -15,7 +15,7 @@ class ClusterApi : public testing::Test {
   Json get(const std::string& target, std::optional<std::string> user = {}) {
     Routes routes;
     const auto source = [this](view::Receiver receive) { receive(builder.publish()); };
-    add_cluster_api(routes, source, policy, acls_enabled);
+    add_cluster_api(routes, source, policy, acls_enabled, {"manager:1", "proxy:2"});
     Request request{.method = "GET", .user = std::move(user)};
     EXPECT_TRUE(parse_target("/ws/v1/cluster/" + target, request));
     Response response;
@@ -76,7 +76,12 @@ TEST_F(ClusterApi, ErrorsHaveHadoopsForm) {
 TEST_F(ClusterApi, UsersTextStaysText) {
   view::AttemptRow attempt{.id = {{7, 4}, 1}, .tracking_url = "javascript:run()"};
   attempt.master = {{attempt.id, 1}, {"n", 1}, 2};
-  builder.put_application({.id = {7, 4}, .user = "a?b", .name = "\"\xff\n", .attempts = {attempt}});
+  builder.put_application({.id = {7, 4},
+                           .user = "a?b",
+                           .name = "\"\xff\n",
+                           .unmanaged = true,
+                           .state = ApplicationState::kRunning,
+                           .attempts = {attempt}});
   const Json application = get("apps")["apps"]["app"][3];
   EXPECT_EQ(application["name"], "\"\uFFFD\n");
   EXPECT_EQ(application["trackingUrl"], "http://javascript:run()");

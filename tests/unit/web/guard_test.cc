@@ -41,7 +41,7 @@ class Guarding : public testing::Test {
                                         {"hadoop.proxyuser.hue.users", "ann"},
                                         {"hadoop.proxyuser.hue.hosts", "*"}});
   access::Policy policy{site};
-  Guard guard{policy, read_settings(site)};
+  Guard guard{policy, read_settings(site, "yarn.resourcemanager")};
   Peer remote{.address = *IpAddress::parse("192.0.2.1")};
   Peer local{*IpAddress::parse("127.0.0.1"), access::find_account("nobody")->uid};
   Timestamp now = from_epoch_ms(1'000'000);

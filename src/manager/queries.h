@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "manager/services.h"
+
+// The reads that RPC and REST share, of what no snapshot holds. They are for the owner's thread.
+namespace heddle::manager {
+
+struct SeenContainers {
+  std::string user;
+  std::vector<cluster::ContainerInfo> containers;
+};
+
+Outcome<SeenContainers> see_containers(const cluster::Cluster& cluster, const AttemptId& id,
+                                       const cluster::Requester& requester);
+Outcome<SeenContainers> see_container(const cluster::Cluster& cluster, const ContainerId& id,
+                                      const cluster::Requester& requester);
+
+// What administrators have assigned, and the nodes present that have a label by any means.
+using LabelledNodes = std::map<NodeId, std::string>;
+Outcome<LabelledNodes> labelled_nodes(const Context& context, cluster::Cluster& cluster);
+
+}  // namespace heddle::manager
