@@ -2,13 +2,14 @@ find_package(Protobuf REQUIRED)
 
 # heddle_protos(ROOM)
 #
-# Makes the library heddle_ROOM_protos from the .proto files of the calling folder. The code for
-# src/ROOM/x.proto is included as "ROOM/x.pb.h".
+# Makes the library heddle_ROOM_protos from the .proto files in and below the calling folder. The
+# code for src/ROOM/x.proto is included as "ROOM/x.pb.h".
 function(heddle_protos room)
-  file(GLOB protos CONFIGURE_DEPENDS *.proto)
+  file(GLOB_RECURSE protos CONFIGURE_DEPENDS *.proto)
   set(generated ${CMAKE_BINARY_DIR}/generated)
   foreach(proto ${protos})
-    cmake_path(GET proto STEM stem)
+    cmake_path(RELATIVE_PATH proto OUTPUT_VARIABLE stem)
+    cmake_path(REMOVE_EXTENSION stem)
     list(APPEND outputs ${generated}/${room}/${stem}.pb.cc ${generated}/${room}/${stem}.pb.h)
   endforeach()
   file(MAKE_DIRECTORY ${generated})

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <optional>
 
 #include "base/log.h"
@@ -22,6 +23,10 @@ Result<int> serve_as_node(config::Site& site, const std::function<void()>& start
     node->reload();
   }
   log::info("The node is stopping");
+  // A service manager sends SIGTERM for a restart too. Ctrl-C and a dismissal are for good.
+  if (signals.signal() == SIGTERM) {
+    node->hand_over();
+  }
   node.reset();
   return dismissal ? Result<int>(std::unexpected(*dismissal)) : 0;
 }

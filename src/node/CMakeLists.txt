@@ -4,9 +4,10 @@ find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+heddle_protos(node)
 heddle_room(node
   ROOMS access config hdfs protocol rpc web model
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::pcre2 ZLIB::ZLIB
+  PRIVATE heddle_node_protos Boost::headers nlohmann_json::nlohmann_json PkgConfig::pcre2 ZLIB::ZLIB
   EXCLUDE "/src/node/(supervisor|localizer)/")
 target_sources(heddle_node PRIVATE localizer/contract.cc)
 
@@ -30,6 +31,7 @@ target_link_libraries(heddle-localizer
 if(TARGET node_test)
   target_compile_definitions(node_test PRIVATE
     HEDDLE_SUPERVISOR="$<TARGET_FILE:heddle-supervisor>"
-    HEDDLE_LOCALIZER="$<TARGET_FILE:heddle-localizer>")
+    HEDDLE_LOCALIZER="$<TARGET_FILE:heddle-localizer>"
+    HEDDLE_NODE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/unit/node/samples")
   target_link_libraries(node_test PRIVATE LibArchive::LibArchive)
 endif()

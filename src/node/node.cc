@@ -41,6 +41,39 @@ bool finishes_within(Duration patience, Executor& executor, Step step) {
   return future.wait_for(patience) == std::future_status::ready;
 }
 
+// Runs `work` on the executor, and waits for its result.
+template <class Work>
+auto result_on(Executor& executor, Work work) {
+  std::packaged_task<std::invoke_result_t<Work>()> task(std::move(work));
+  auto future = task.get_future();
+  executor.post(std::move(task));
+  return future.get();
+}
+
+// Where the site leaves a port to chance, the node takes the one that it had. Masters and reducers
+// know only that one, so while it has any work no other will do.
+template <class Listen>
+Result<> listen_again(std::uint16_t configured, std::uint16_t former, const Past& past,
+                      Listen listen) {
+  if (configured != 0 || former == 0) {
+    return listen(configured);
+  }
+  const Result<> listening = listen(former);
+  if (listening || past.applications.empty()) {
+    return listening ? listening : listen(0);
+  }
+  return fail("{}; the node had that port, and needs it again for the containers that it left",
+              listening.error().message);
+}
+
+std::set<ContainerId> containers_in(const Past& past) {
+  std::set<ContainerId> ids;
+  for (const auto& [id, container] : past.containers) {
+    ids.insert(id);
+  }
+  return ids;
+}
+
 void log_offer(const Offer& offer) {
   if (offer.is_measured) {
     log::info("This node offers {}; its size is not fully configured, and the machine allows it {}",
@@ -84,26 +117,21 @@ struct Node::Parts {
   }
 
   Result<> open() {
-    HEDDLE_TRY(disk_check.open());
-    confinement.open(disks.local().front());
-    HEDDLE_TRY(logs.adopt_leftovers());
+    HEDDLE_TRY(check_not_in_use(disks));
+    Recovery recovery =
+        HEDDLE_TRY(recover(journal, settings.recovery, disks, settings.offer.types));
+    HEDDLE_TRY(disk_check.open(std::move(recovery.spared)));
+    confinement.open(disks.local().front(), containers_in(recovery.past));
     if (policy.daemon().uid == 0) {
       const DiskList usable = disks.usable_local();
       HEDDLE_TRY(
           programs.open_to_all(HEDDLE_TRY(disks.public_cache(usable.empty() ? 0 : usable[0]))));
     }
-    address.services = HEDDLE_TRY(shuffle.open(policy));
-    rpc_server = HEDDLE_TRY(rpc::Server::bind(
-        network, {.address = settings.listen,
-                  .services = {service.service()},
-                  .gate = protocol::gate_of(policy),
-                  .tokens = std::bind_front(&ContainerService::token_secret, &service),
-                  .limits = rpc_limits}));
-    address.id = {settings.host, rpc_server->port()};
-    web_settings.known_hosts.push_back(settings.host);
-    web_server =
-        HEDDLE_TRY(web::Server::start(settings.web_listen, web_settings, policy, routes()));
-    address.http_port = web_server->port();
+    // In one task, so that no caller sees the node without its containers.
+    HEDDLE_TRY(result_on(threads.owner, [this, &past = recovery.past]() -> Result<> {
+      HEDDLE_TRY(open_ports(past));
+      return go_on_from(std::move(past));
+    }));
     log::info("Node {} listens on {}, and for HTTP on {}", to_string(address.id),
               to_string(HostPort{settings.listen.host, rpc_server->port()}),
               to_string(HostPort{settings.web_listen.host, address.http_port}));
@@ -115,6 +143,65 @@ struct Node::Parts {
       // Only once it knows its label does it register, lest it be given another partition's work.
       own_label.start(std::bind_front(&ManagerLink::start_as, &link));
     });
+    return {};
+  }
+
+  Result<> open_ports(const Past& past) {
+    const SavedHome former = past.home.value_or(SavedHome());
+    for (const auto& [id, application] : past.applications) {
+      if (application.tenant && application.shuffle_key) {
+        shuffle.add_job(*application.tenant, *application.shuffle_key);
+      }
+    }
+    HEDDLE_TRY(listen_again(shuffle.configured_port(), former.shuffle_port, past,
+                            std::bind_front(&Parts::open_shuffle, this)));
+    HEDDLE_TRY(listen_again(settings.listen.port, static_cast<std::uint16_t>(former.id.port), past,
+                            std::bind_front(&Parts::open_rpc, this)));
+    web_settings.known_hosts.push_back(settings.host);
+    return listen_again(settings.web_listen.port, former.http_port, past,
+                        std::bind_front(&Parts::open_web, this));
+  }
+
+  Result<> open_shuffle(std::uint16_t port) {
+    address.services = HEDDLE_TRY(shuffle.open(policy, port));
+    return {};
+  }
+
+  Result<> open_rpc(std::uint16_t port) {
+    rpc_server = HEDDLE_TRY(rpc::Server::bind(
+        network, {.address = {settings.listen.host, port},
+                  .services = {service.service()},
+                  .gate = protocol::gate_of(policy),
+                  .tokens = std::bind_front(&ContainerService::token_secret, &service),
+                  .limits = rpc_limits}));
+    address.id = {settings.host, rpc_server->port()};
+    return {};
+  }
+
+  Result<> open_web(std::uint16_t port) {
+    web_server = HEDDLE_TRY(
+        web::Server::start({settings.web_listen.host, port}, web_settings, policy, routes()));
+    address.http_port = web_server->port();
+    return {};
+  }
+
+  Result<> go_on_from(Past past) {
+    trust.restore(past);
+    logs.restore(past);
+    cache.restore(past);
+    keeper.restore(past);
+    HEDDLE_TRY(logs.adopt_leftovers(past));
+    // To the manager and to their masters, they are on another node.
+    if (past.home && past.home->id != address.id) {
+      for (auto& [id, container] : past.containers) {
+        container.stop_reason = container.stop_reason.value_or(
+            Ending{exit_status::kAborted,
+                   fmt::format("Container killed because its node {} was restarted as {}.",
+                               to_string(past.home->id), to_string(address.id))});
+      }
+    }
+    containers.adopt(std::move(past));
+    journal.save(SavedHome{address.id, address.http_port, shuffle.port(), disks.local()});
     return {};
   }
 
@@ -150,8 +237,32 @@ struct Node::Parts {
     }
   }
 
+  // A cached resource can be had again, and a kept file cannot.
+  bool make_room(dev_t device, std::int64_t bytes, const std::function<void()>& done) {
+    return cache.make_room(device, bytes, done) || keeper.make_room(device, bytes, done);
+  }
+
   void stop_soon(const ContainerId& id, Ending reason) {
     threads.owner.post([this, id, reason = std::move(reason)] { containers.stop(id, reason); });
+  }
+
+  // It needs no last words: to the next daemon, this is a crash.
+  void hand_over() {
+    if (!settings.recovery.is_enabled || !settings.recovery.is_supervised) {
+      return;
+    }
+    const auto [applications, live] = result_on(threads.owner, [this] {
+      return std::pair(containers.applications().size(), containers.live().size());
+    });
+    if (applications == 0) {
+      return;
+    }
+    is_handed_over = true;
+    if (const Result<> saved = journal.catch_up(); !saved) {
+      log::warn("The next daemon may lose containers: {}", saved.error().message);
+    }
+    log::info("{} containers go on, for the next daemon to adopt; SIGINT would have ended them",
+              live);
   }
 
   // The manager is told last, so that it starts no replacement beside a container that still runs.
@@ -166,6 +277,7 @@ struct Node::Parts {
     finishes_within(kUnregisterPatience, threads.owner,
                     [this](auto done) { link.leave(std::move(done)); });
     logs.wait_for_uploads(kUploadPatience);
+    confinement.close();
   }
 
   config::Site files;
@@ -176,23 +288,26 @@ struct Node::Parts {
   rpc::ServerLimits rpc_limits;
   Programs programs;
   NodeAddress address;  // whole before the first registration, and unchanged after
-  Trust trust;
+  Journal journal;
+  Trust trust{.journal = journal};
+  bool is_handed_over = false;
 
   rpc::Network network{1};
   Disks disks{settings.local_folders, settings.log_folders};
   Downloader downloader{disks, programs.localizer, settings.download};
   Launcher launcher{disks, programs, settings.launch, address};
   Threads threads;
-  Logs logs{disks, settings.logs, address.id, std::bind_front(&Parts::report_logs_soon, this)};
+  Logs logs{disks, journal, settings.logs, address.id,
+            std::bind_front(&Parts::report_logs_soon, this)};
   Shuffle shuffle;
-  Cache cache{threads, downloader, settings.cache};
+  Cache cache{threads, downloader, journal, settings.cache};
   TagReader tag_reader{threads.owner, network, trust, settings.manager_for_clients,
                        policy.daemon().name};
-  Keeper keeper{{threads, disks, launcher, cache, logs, address,
+  Keeper keeper{{threads, disks, launcher, cache, logs, journal, address,
                  std::bind_front(&TagReader::find, &tag_reader)},
                 settings.keep_rules};
   Health health{[this] { threads.owner.post([this] { link.hurry(); }); }};
-  DiskCheck disk_check{{threads, disks, health, std::bind_front(&Keeper::make_room, &keeper)},
+  DiskCheck disk_check{{threads, disks, health, std::bind_front(&Parts::make_room, this)},
                        settings.disk_rules,
                        settings.kill_patience};
   Confinement confinement{settings.limits, settings.offer.machine.cores,
@@ -200,7 +315,7 @@ struct Node::Parts {
   Monitor monitor{threads.monitor, settings.limits, confinement,
                   std::bind_front(&Parts::stop_soon, this)};
   Containers containers{
-      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper,
+      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper, journal,
        settings.least_retry_pause},
       {.container_prepared = std::bind_front(&Parts::container_prepared, this),
        .container_ended = std::bind_front(&Parts::container_ended, this),
@@ -229,7 +344,13 @@ void Node::vet(config::Site& site) { const Parts unopened(site, {}, {}); }
 
 Node::Node(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
-Node::~Node() { parts_->close(); }
+Node::~Node() {
+  if (!parts_->is_handed_over) {
+    parts_->close();
+  }
+}
+
+void Node::hand_over() { parts_->hand_over(); }
 
 void Node::reload() {
   config::Site site = parts_->files.reload();

@@ -58,17 +58,11 @@ Offer read_offer(Site& site, const Machine& machine) {
 
 std::vector<Path> read_folders(Site& site, const std::string& list_key, std::string_view fallback) {
   std::vector<Path> folders;
-  for (std::string_view text : site.list(list_key, fallback)) {
-    if (text.starts_with("file:")) {
-      text.remove_prefix(text.starts_with("file:///") ? 7 : 5);
-    }
-    if (text.contains("://") || text.empty()) {
+  for (const std::string& text : site.list(list_key, fallback)) {
+    if (std::optional<Path> folder = local_folder_named(text); !folder) {
       site.reject(list_key, fmt::format("\"{}\" is not a local folder", text));
-      continue;
-    }
-    Path folder = (std::filesystem::absolute(text) / "").lexically_normal().parent_path();
-    if (std::ranges::find(folders, folder) == folders.end()) {
-      folders.push_back(std::move(folder));
+    } else if (std::ranges::find(folders, *folder) == folders.end()) {
+      folders.push_back(*std::move(folder));
     }
   }
   if (folders.empty()) {
@@ -178,7 +172,8 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
       .keep_rules = read_keep_rules(site),
       .download = read_download_rules(site, read_whitelist(site)),
       .cache = read_cache(site),
-      .logs = read_log_settings(site)};
+      .logs = read_log_settings(site),
+      .recovery = read_recovery_settings(site)};
   const Duration wait = site.duration(key("process-kill-wait.ms"), std::chrono::seconds(5));
   settings.kill_patience = settings.launch.grace + std::min<Duration>(wait, std::chrono::days(1));
   return settings;

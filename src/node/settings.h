@@ -9,6 +9,7 @@
 #include "config/site.h"
 #include "model/resources.h"
 #include "node/health/disk_rules.h"
+#include "node/journal/recovery.h"
 #include "node/keep/rules.h"
 #include "node/launch/launcher.h"
 #include "node/limits/settings.h"
@@ -48,6 +49,7 @@ struct Settings {
   localizer::Rules download;
   CacheSettings cache;
   LogSettings logs;
+  RecoverySettings recovery;
 };
 
 // Bad settings become problems of `site`.

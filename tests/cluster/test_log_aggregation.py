@@ -258,6 +258,7 @@ def test_a_stopping_node_uploads_and_a_killed_one_does_when_it_is_back(cluster, 
     second.wait_for_output()
     wait_for("its record", (second.logs.parent / ".owner").exists)
     node.kill()
+    master.finish()
     node = cluster.start_node("node1")
     wait_for("the upload", lambda: not second.logs.parent.exists())
     assert uploaded(cluster, first.application, "-log_files", "stdout") == {

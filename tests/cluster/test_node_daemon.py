@@ -55,8 +55,9 @@ def test_a_node_waits_for_its_manager_comes_back_to_it_and_takes_its_leave(clust
     wait_for("the leave", lambda: cluster.rest("metrics")["clusterMetrics"]["shutdownNodes"] == 1)
 
 
-def test_a_node_clears_away_what_a_killed_one_left(cluster):
+def test_without_recovery_a_node_clears_away_what_a_killed_one_left(cluster):
     prepare_for_masters(cluster)
+    cluster.yarn["yarn.nodemanager.recovery.enabled"] = False
     cluster.start_manager()
     node = cluster.start_node()
     cluster.wait_for_nodes(1)

@@ -41,20 +41,6 @@ def launch(master, script, memory=128, vcores=1):
     return container
 
 
-def resize(master, container, memory, kind):
-    update = {
-        "container_version": 0,
-        "container_id": container.message.id,
-        "update_type": kind,
-        "capability": {"memory": memory, "virtual_cores": 1},
-    }
-    updated = list(master.allocate(update_requests=[update]).updated_containers)
-    updated = updated or wait_for("the new size", lambda: master.allocate().updated_containers)
-    if kind == "INCREASE_RESOURCE":
-        token = updated[0].container.container_token
-        master.call(container, "updateContainer", update_container_token=[token])
-
-
 def cgroup_files(container, controller):
     """Of a container that has printed /proc/self/cgroup."""
     groups = dict(line.split(":")[1:] for line in container.wait_for_output().splitlines())
@@ -151,13 +137,13 @@ def test_a_new_size_takes_effect(cluster, way):
     go = cluster.dir / "go"
     grown = launch(master, f"echo; until [ -e {go} ]; do sleep .02; done; {hold(200)}")
     grown.wait_for_output()
-    resize(master, grown, 512, "INCREASE_RESOURCE")
+    master.resize(grown, 512, "INCREASE_RESOURCE")
     shrunk = launch(master, hold(200), memory=512)
     shrunk.wait_for_output()
     go.touch()
     wait_for("the memory to be taken", lambda: grown.output() == "\n\n")
 
-    resize(master, shrunk, 128, "DECREASE_RESOURCE")
+    master.resize(shrunk, 128, "DECREASE_RESOURCE")
     status = master.wait(shrunk)
     assert status.exit_status == -104
     assert "of 128 MB physical memory" in status.diagnostics

@@ -157,10 +157,12 @@ class Pages(BaseHTTPRequestHandler):
         if isinstance(body, str):
             self.send_header("Location", body)
         body = body if isinstance(body, bytes) else b"elsewhere"
-        self.send_header("Content-Length", len(body) + (self.path == "/cut"))
+        self.send_header("Content-Length", len(body) + (self.path in ("/cut", "/stuck")))
         self.send_header("Last-Modified", formatdate(SERVED_AT, usegmt=True))
         self.end_headers()
         self.wfile.write(body)
+        if self.path == "/stuck":
+            self.rfile.read()
 
     def log_message(self, *_):
         pass
@@ -226,6 +228,15 @@ def test_resources_come_over_http(cluster):
             assert words in failure(master, resource(f"{site}/{name}"))
         older = resource(f"{site}/real", timestamp=SERVED_AT * 1000 - 1)
         assert "changed on src filesystem" in failure(master, older)
+
+
+def test_a_download_over_http_has_a_limit_on_its_whole_time(cluster):
+    cluster.yarn["heddle.node.localizer.http-timeout"] = "300ms"
+    master = start(cluster)
+    with serving({"/stuck": b"a trickle"}) as site:
+        assert "300 ms that heddle.node.localizer.http-timeout" in failure(
+            master, resource(f"{site}/stuck")
+        )
 
 
 def test_https_checks_the_certificate_and_stays_https(cluster):

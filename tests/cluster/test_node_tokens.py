@@ -112,7 +112,7 @@ def test_a_master_reaches_only_its_own_containers(cluster, master):
         other.call(own, "restartContainer")
 
 
-def test_containers_start_and_stop_across_key_rolls(cluster):
+def test_containers_start_and_stop_across_key_rolls_and_a_restart(cluster):
     prepare_for_masters(cluster)
     cluster.yarn |= {
         "yarn.nm.liveness-monitor.expiry-interval-ms": 1200,
@@ -135,5 +135,7 @@ def test_containers_start_and_stop_across_key_rolls(cluster):
         return len(keys) == 3
 
     wait_for("two key rolls", rolled_twice)
+    cluster.daemons[-1].kill()
+    cluster.start_node("node1").wait_for_ports([old.node.port])
     early.stop(old)
     assert early.wait(old).exit_status == -105

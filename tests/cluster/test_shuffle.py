@@ -183,3 +183,14 @@ def test_a_site_that_wants_an_encrypted_shuffle_is_refused(cluster):
     node = cluster.start_node()
     assert node.wait() == 1
     assert "mapred-site.xml:2" in node.log() and "no HTTPS" in node.log()
+
+
+def test_outputs_are_served_on_the_same_port_after_a_crash_of_the_node(cluster):
+    job = Job(cluster)
+    write_output(job.outputs[1] / "map")
+    job.master.wait(job.container)
+    job.node.kill()
+    disks = ",".join(str(output.parents[4]) for output in reversed(job.outputs))
+    cluster.start_node(yarn={"yarn.nodemanager.local-dirs": disks}).wait_for_ports([job.port])
+    status, body, _ = job.fetch("reduce=0&map=map")
+    assert status == 200 and body.endswith(PARTS[0])

@@ -5,6 +5,7 @@ import re
 import urllib.request
 import zipfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -64,6 +65,31 @@ def test_wordcount_across_two_nodes(cluster, java):
     assert_clean_shuffle(job, MAPS, 2)
     assert read_output(cluster.dir / "out") == {word: str(n) for word, n in counts.items()}
     assert nodes_with_maps(cluster) == {"node1", "node2"}
+    wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local*/usercache/*/appcache/*")))
+
+
+def test_wordcount_while_its_nodes_are_killed(cluster):
+    cluster.yarn["yarn.client.nodemanager-connect.retry-interval-ms"] = 200
+    start(cluster)
+    counts = write_words(cluster.dir / "in")
+    settings = {"mapreduce.job.reduces": 1, "mapreduce.job.reduce.slowstart.completedmaps": 1}
+
+    def has_started(kind):
+        scripts = cluster.dir.glob("node*/logs/application_*/container_*/launch_container.sh")
+        tasks = [s for s in scripts if re.search(rf"attempt_\w+_{kind}_", s.read_text())]
+        return any(script.with_name("syslog").exists() for script in tasks)
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run_example, cluster, "wordcount", "in", "out", settings=settings)
+        # While maps run, and then between the last map and the first fetch.
+        for kind in ("m", "r"):
+            wait_for("a task", lambda kind=kind: has_started(kind), 300)
+            cluster.crash_nodes()
+        job = running.result()
+    assert_clean_shuffle(job, MAPS, 1)
+    assert job.counters["Launched map tasks"] == MAPS
+    assert read_output(cluster.dir / "out") == {word: str(n) for word, n in counts.items()}
+    assert sum(log.read_text().count("Adopted") for log in cluster.dir.glob("node*.log")) >= 4
     wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local*/usercache/*/appcache/*")))
 
 

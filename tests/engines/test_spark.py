@@ -5,6 +5,7 @@ import importlib.util
 import json
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -68,6 +69,22 @@ def test_cluster_mode_with_the_default_archive_of_jars(cluster):
     assert_ended_well(cluster)
     for node in cluster.nodes.values():
         assert len(list(node.local.glob("usercache/*/filecache/*/__spark_libs__*"))) <= 1
+
+
+def test_cluster_mode_while_its_nodes_are_killed(cluster):
+    cluster.start(nodes=2)
+
+    def all_three_run():
+        logs = cluster.dir.glob("node*/logs/application_*/container_*/stderr")
+        return len(list(logs)) == 3
+
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(run_job, cluster, *spark_submit(cluster, "cluster", INSTALLED_JARS))
+        wait_for("the driver and both executors", all_three_run, 300)
+        cluster.crash_nodes()
+        job.result()
+    assert sum(log.read_text().count("Adopted") for log in cluster.dir.glob("node*.log")) == 3
+    assert_ended_well(cluster)
 
 
 def test_cluster_mode_with_its_jars_staged_on_hdfs(cluster, hdfs):

@@ -91,13 +91,14 @@ def get_json(url: str) -> Any:
 
 @dataclass
 class Daemon:
-    """A process in the background. Unless the test ends it, it must exit cleanly on SIGTERM."""
+    """A process in the background. Unless the test ends it, it must exit cleanly when told to."""
 
     name: str
     process: subprocess.Popen[bytes]
     log_path: Path
     is_java: bool
     accounted_for: bool = False
+    farewell: signal.Signals = signal.SIGTERM  # stops it for good
 
     def log(self) -> str:
         return self.log_path.read_text(errors="replace")
@@ -107,8 +108,9 @@ class Daemon:
         self.accounted_for = True
         return self.process.wait(seconds)
 
-    def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
-        self.process.send_signal(how)
+    def stop(self, how: signal.Signals | None = None) -> int:
+        """For good, unless a signal is given. SIGTERM leaves a node's containers running."""
+        self.process.send_signal(how or self.farewell)
         return self.wait()
 
     def kill(self) -> None:
@@ -281,7 +283,16 @@ class Cluster:
         }
         settings = {f"yarn.nodemanager.{key}": value for key, value in own.items()}
         conf = self.write_conf(f"conf-{name}", {**settings, **self.yarn, **(yarn or {})})
-        return self.spawn(name, program or under_test(), "nodemanager", conf=conf, account=account)
+        node = self.spawn(name, program or under_test(), "nodemanager", conf=conf, account=account)
+        node.farewell = signal.SIGINT
+        return node
+
+    def crash_nodes(self) -> None:
+        """Kills each of Heddle's nodes with SIGKILL, and starts it again as it was."""
+        for node in [d for d in self.daemons if d.name in self.nodes and not d.accounted_for]:
+            node.kill()
+            conf = self.dir / f"conf-{node.name}"
+            self.spawn(node.name, under_test(), "nodemanager", conf=conf).farewell = node.farewell
 
     def wait_for_nodes(self, count: int) -> None:
         def enough() -> bool:
@@ -311,7 +322,7 @@ class Cluster:
                     if status := daemon.stop():
                         faults.append(f"{daemon.name} exited with status {status}")
                 except subprocess.TimeoutExpired:
-                    faults.append(f"{daemon.name} did not stop on SIGTERM")
+                    faults.append(f"{daemon.name} did not stop on {daemon.farewell.name}")
             daemon.kill()
             if _SANITIZER_REPORT.search(daemon.log()):
                 faults.append(f"{daemon.name} has a sanitizer's report in its log")
@@ -335,9 +346,7 @@ class Cluster:
         self._connections.close()
         for daemon in self.daemons:
             daemon.kill()
-        for pid in self.processes_inside():
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        wait_for("the cluster's processes and cgroups to go", self._clear_away)
         if os.environ.get("KEEP"):
             print(f"kept {self.dir}")
         else:
@@ -351,6 +360,28 @@ class Cluster:
                 if (entry / "cwd").readlink().is_relative_to(folder or self.dir):
                     found.append(int(entry.name))
         return [pid for pid in found if pid != os.getpid()]
+
+    def cgroups(self) -> list[Path]:
+        """Those that its nodes have made below this process's own, the innermost first."""
+        mark = re.sub(r"[^A-Za-z0-9]", "-", f"{self.dir}/")
+        homes = []
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            homes += Path("/sys/fs/cgroup", controllers, group.lstrip("/")).glob(f"heddle{mark}*")
+        return [*(group for home in homes for group in home.glob("container_*")), *homes]
+
+    def _clear_away(self) -> bool:
+        """Whether nothing was left. A process may fork while the others are killed."""
+        left = set(self.processes_inside())
+        groups = self.cgroups()
+        for group in groups:
+            left |= {int(pid) for pid in (group / "cgroup.procs").read_text().split()}
+        for pid in left:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        for group in groups:
+            group.rmdir()
+        return not left and not groups
 
     def _process_options(self, conf: Path | None, account: Account | None) -> dict[str, Any]:
         identity = account.process_options() if account else {}

@@ -139,6 +139,19 @@ class Master:
     def stop(self, container: Container) -> None:
         self.call(container, "stopContainers", container_id=[container.message.id])
 
+    def resize(self, container: Container, memory: int, kind: str) -> None:
+        update = {
+            "container_version": 0,
+            "container_id": container.message.id,
+            "update_type": kind,
+            "capability": {"memory": memory, "virtual_cores": 1},
+        }
+        updated = list(self.allocate(update_requests=[update]).updated_containers)
+        updated = updated or wait_for("the new size", lambda: self.allocate().updated_containers)
+        if kind == "INCREASE_RESOURCE":
+            token = updated[0].container.container_token
+            self.call(container, "updateContainer", update_container_token=[token])
+
     def wait(self, container: Container) -> Any:
         """Its last status, as the manager tells it."""
         number = container.message.id.id

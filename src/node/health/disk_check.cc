@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/clock.h"
-#include "node/storage/leftovers.h"
 
 namespace heddle::node {
 namespace {
@@ -36,8 +35,8 @@ DiskCheck::DiskCheck(Tools tools, DiskRules rules, Duration kill_patience)
   }
 }
 
-Result<> DiskCheck::open() {
-  HEDDLE_TRY(check_not_in_use(tools_.disks));
+Result<> DiskCheck::open(Spared spared) {
+  spared_ = std::move(spared);
   for (const Kind kind : {Kind::kLocal, Kind::kLog}) {
     bool any_works = false;
     Error failure;
@@ -80,7 +79,7 @@ Result<DiskCheck::Probe> DiskCheck::probe(Directory& directory) const {
   const bool is_local = directory.kind == Kind::kLocal;
   if (is_local && !directory.lock) {
     directory.lock = HEDDLE_TRY(
-        take_over(tools_.disks, directory.index, kill_patience_, tools_.threads.deleter));
+        take_over(tools_.disks, directory.index, spared_, kill_patience_, tools_.threads.deleter));
   }
   const Folder folder =
       HEDDLE_TRY(is_local ? tools_.disks.own(directory.index) : Folder::establish(directory.path));

@@ -11,6 +11,7 @@
 #include "node/health/disk_rules.h"
 #include "node/health/health.h"
 #include "node/storage/disks.h"
+#include "node/storage/leftovers.h"
 #include "node/system/threads.h"
 
 namespace heddle::node {
@@ -33,9 +34,9 @@ class DiskCheck {
 
   DiskCheck(Tools tools, DiskRules rules, Duration kill_patience);
 
-  // Takes the directories over from an earlier run, and checks them once. It fails if another node
-  // has one, or if no directory of a kind works at all.
-  Result<> open();
+  // Takes the directories over from an earlier run, and checks them once. It fails if no directory
+  // of a kind works at all.
+  Result<> open(Spared spared);
 
   void start();
 
@@ -74,6 +75,7 @@ class DiskCheck {
   Tools tools_;
   DiskRules rules_;
   Duration kill_patience_;
+  Spared spared_;  // a directory that is failing at first is taken over later
   bool is_suspicious_ = false;
   std::list<Directory> directories_;
 };

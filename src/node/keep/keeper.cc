@@ -33,6 +33,34 @@ Keeper::Keeper(Tools tools, KeepRules rules)
                  }
                }}) {}
 
+void Keeper::restore(const Past& past) {
+  for (const auto& [id, delay] : past.keep_commands) {
+    wishes_.command(id, {.is_administrator = true}, delay);
+  }
+  for (const auto& [id, saved] : past.kept) {
+    Application& application = applications_[id.attempt.application];
+    application.user = saved.tenant.user;
+    application.containers[id] = {.tenant = saved.tenant, .holds_logs = true};
+    tools_.logs.hold(id);
+    shelf_.put(id, {saved.ended, saved.wished, rules_.grant(saved.wished), saved.footprint});
+  }
+  // The last run may not have finished removing the rest of a closed application.
+  for (const auto& [id, application] : applications_) {
+    if (!past.applications.contains(id)) {
+      tools_.threads.deleter.post(
+          [this, tenant = application.containers.begin()->second.tenant, spared = close(id)] {
+            warn_if_failed(tools_.disks.empty_application(tenant, spared));
+          });
+    }
+  }
+  enforce();
+}
+
+void Keeper::save(const ContainerId& id) {
+  const Shelf::Item& item = *shelf_.find(id);
+  tools_.journal.save(id, SavedKeeping{find(id)->tenant, item.ended, item.wished, item.footprint});
+}
+
 void Keeper::set_rules(KeepRules rules) {
   rules_ = rules;
   for (const auto& [id, item] : shelf_.items()) {
@@ -109,6 +137,7 @@ void Keeper::shelve(Case pending, Result<Footprint> footprint) {
       folder_of(id, find(id)->tenant).string(), describe_end(item));
   log::info("{}", place);
   shelf_.put(id, std::move(item));
+  save(id);
   pending.done({.is_kept = true, .note = sentences(place, remarks_on(pending))});
   enforce();
 }
@@ -136,6 +165,7 @@ std::string Keeper::remarks_on(const Case& pending) const {
 }
 
 std::set<std::string> Keeper::close(const ApplicationId& id) {
+  tools_.journal.forget_keep_command(id);
   const auto found = applications_.find(id);
   if (found == applications_.end()) {
     return {};
@@ -155,12 +185,17 @@ std::set<std::string> Keeper::close(const ApplicationId& id) {
 
 std::string Keeper::command(const ApplicationId& id, const Asker& asker, Duration delay) {
   wishes_.command(id, asker, delay);
+  if (const auto found = applications_.find(id);
+      found != applications_.end() && !found->second.is_closed) {
+    tools_.journal.save_keep_command(id, delay);
+  }
   Duration longest = delay;
   const Timestamp now = wall_now();
   for (const Entry& entry : entries(id)) {
     if (entry.kept != nullptr) {
       const Duration wished = delay == Duration(0) ? delay : now - entry.kept->ended + delay;
       shelf_.set_delay(entry.id, wished, rules_.grant(wished));
+      save(entry.id);
       longest = std::max(longest, wished);
     }
   }
@@ -216,6 +251,7 @@ void Keeper::drop(const ContainerId& id, std::string_view cause) {
   const ApplicationId& application_id = id.attempt.application;
   Application& application = applications_.at(application_id);
   const Tenant tenant = std::move(application.containers.extract(id).mapped().tenant);
+  tools_.journal.forget_keeping(id);
   removals_[id].footprint = shelf_.take(id).footprint;
   tools_.logs.release(id);
   tools_.cache.release(id);

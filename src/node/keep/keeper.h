@@ -31,6 +31,7 @@ class Keeper {
     const Launcher& launcher;
     Cache& cache;
     Logs& logs;
+    Journal& journal;
     const NodeAddress& node;
     std::function<void(const ApplicationId&, Wishes::TagsFound)> find_tags;
   };
@@ -48,6 +49,9 @@ class Keeper {
   };
 
   Keeper(Tools tools, KeepRules rules);
+
+  // After the cache's restore(), and before the logs' adopt_leftovers().
+  void restore(const Past& past);
 
   void set_rules(KeepRules rules);
 
@@ -105,6 +109,7 @@ class Keeper {
   void weigh(Case pending);
   void shelve(Case pending, Result<Footprint> footprint);
   void let_go(Case pending, const std::string& reason = "");
+  void save(const ContainerId& id);
   void enforce();
   void drop(const ContainerId& id, std::string_view cause);
   void end_removal(const ContainerId& id);

@@ -5,17 +5,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 #include <optional>
 
 #include "node/supervisor/contract.h"
-#include "node/system/process_table.h"
 
 namespace heddle::node {
 namespace {
-
-// A process that is stuck in the kernel must not hold a thread for ever.
-constexpr int kMostKillRounds = 100;
 
 Result<> make_link(const Folder& work, const Link& link) {
   std::optional<Folder> parent;
@@ -60,7 +55,7 @@ std::vector<std::pair<std::string, std::string>> Launcher::node_variables(
 
 Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
                                const LaunchContext& context, const std::vector<Link>& links,
-                               const std::vector<Path>& groups) const {
+                               const std::vector<Path>& groups, std::int64_t run) const {
   const Folder application = HEDDLE_TRY(disks_.application(tenant.disk_of(id), tenant));
   const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
 
@@ -83,11 +78,11 @@ Result<Child> Launcher::launch(const ContainerId& id, const Tenant& tenant,
     HEDDLE_TRY(logs.front().write(kScriptName, script, 0640));
   }
   user.reset();
-  return supervise(id, tenant, work, logs.front(), groups);
+  return supervise(id, tenant, work, logs.front(), groups, run);
 }
 
 Result<Child> Launcher::relaunch(const ContainerId& id, const Tenant& tenant,
-                                 const std::vector<Path>& groups) const {
+                                 const std::vector<Path>& groups, std::int64_t run) const {
   const Folder application = HEDDLE_TRY(disks_.application(tenant.disk_of(id), tenant));
   const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
 
@@ -96,20 +91,23 @@ Result<Child> Launcher::relaunch(const ContainerId& id, const Tenant& tenant,
   HEDDLE_TRY(logs.front().remove(kScriptOutput));
   HEDDLE_TRY(logs.front().remove(kScriptErrors));
   user.reset();
-  return supervise(id, tenant, work, logs.front(), groups);
+  return supervise(id, tenant, work, logs.front(), groups, run);
 }
 
 Result<Child> Launcher::supervise(const ContainerId& id, const Tenant& tenant, const Folder& work,
-                                  const Folder& logs, const std::vector<Path>& groups) const {
+                                  const Folder& logs, const std::vector<Path>& groups,
+                                  std::int64_t run) const {
   const Folder own = HEDDLE_TRY(disks_.own(tenant.disk_of(id)));
   std::optional<ActingAs> user(tenant.identity);
   const UniqueFd output = HEDDLE_TRY(logs.create(kScriptOutput, 0640));
   const UniqueFd errors = HEDDLE_TRY(logs.create(kScriptErrors, 0640));
   user.reset();
 
-  std::vector<std::string> command = {
-      programs_.supervisor, own.path() / (to_string(id) + kRecordSuffix),
-      to_string(tenant.identity), std::to_string(settings_.grace.count())};
+  const std::string record = record_name(id, run);
+  HEDDLE_TRY(own.create(record, 0600));
+  std::vector<std::string> command = {programs_.supervisor, own.path() / record,
+                                      to_string(tenant.identity),
+                                      std::to_string(settings_.grace.count())};
   command.insert(command.end(), groups.begin(), groups.end());
   command.insert(command.end(), {supervisor::kEndOfGroups, "/bin/bash", work.path() / kScriptName});
   return Child::start(command, work, output, errors);
@@ -117,30 +115,38 @@ Result<Child> Launcher::supervise(const ContainerId& id, const Tenant& tenant, c
 
 ChildExit Launcher::collect(Child supervisor) {
   // Until the supervisor is reaped, its id names its session and no other.
-  bool any_left = supervisor.peek().signal != 0;
-  for (int round = 0; any_left && round < kMostKillRounds; ++round) {
-    any_left = false;
-    for (const ProcessRow& process : processes_under(supervisor.pid())) {
-      send_signal(process, SIGKILL);
-      any_left = any_left || !process.is_zombie;
-    }
+  if (supervisor.peek().signal != 0) {
+    kill_session(supervisor.pid());
   }
   return supervisor.reap();
 }
 
 Result<> Launcher::clean_up(const ContainerId& id, const Tenant& tenant) const {
-  const std::size_t disk = tenant.disk_of(id);
-  HEDDLE_TRY(HEDDLE_TRY(disks_.own(disk)).remove(to_string(id) + kRecordSuffix));
-  const Result<Folder> application = disks_.application(disk, tenant);
+  const Result<Folder> application = disks_.application(tenant.disk_of(id), tenant);
   const ActingAs user(tenant.identity);
   // Someone may have removed the application's folder already.
   return application ? application->remove(to_string(id)) : Result<>();
 }
 
+Result<> Launcher::undo(const ContainerId& id, const Tenant& tenant) const {
+  HEDDLE_TRY(clean_up(id, tenant));
+  const std::vector<Folder> logs = HEDDLE_TRY(disks_.make_logs(id, tenant.identity));
+  const ActingAs user(tenant.identity);
+  for (const Folder& folder : logs) {
+    for (const char* name : {kScriptName, kScriptOutput, kScriptErrors}) {
+      HEDDLE_TRY(folder.remove(name));
+    }
+  }
+  return {};
+}
+
+Result<> Launcher::remove_record(const ContainerId& id, const Tenant& tenant,
+                                 std::int64_t run) const {
+  return HEDDLE_TRY(disks_.own(tenant.disk_of(id))).remove(record_name(id, run));
+}
+
 Result<> Launcher::remove_credentials(const ContainerId& id, const Tenant& tenant) const {
-  const std::size_t disk = tenant.disk_of(id);
-  HEDDLE_TRY(HEDDLE_TRY(disks_.own(disk)).remove(to_string(id) + kRecordSuffix));
-  const Folder application = HEDDLE_TRY(disks_.application(disk, tenant));
+  const Folder application = HEDDLE_TRY(disks_.application(tenant.disk_of(id), tenant));
   const ActingAs user(tenant.identity);
   // The container may have closed its own folder.
   fchmodat(application.fd(), to_string(id).c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);

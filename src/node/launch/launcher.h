@@ -11,6 +11,7 @@
 #include "model/ids.h"
 #include "node/launch/programs.h"
 #include "node/launch/retries.h"
+#include "node/launch/run.h"
 #include "node/launch/script.h"
 #include "node/localization/resource.h"
 #include "node/logs/terms.h"
@@ -58,25 +59,30 @@ class Launcher {
   // `groups` are the files by which its program joins its cgroup.
   [[nodiscard]] Result<Child> launch(const ContainerId& id, const Tenant& tenant,
                                      const LaunchContext& context, const std::vector<Link>& links,
-                                     const std::vector<Path>& groups = {}) const;
+                                     const std::vector<Path>& groups = {},
+                                     std::int64_t run = 0) const;
 
   // Runs its script again, among the files that the last run left.
   [[nodiscard]] Result<Child> relaunch(const ContainerId& id, const Tenant& tenant,
-                                       const std::vector<Path>& groups) const;
+                                       const std::vector<Path>& groups, std::int64_t run) const;
 
-  // Waits for the supervisor to exit. If it was killed, this kills what it left.
+  // Waits for our own supervisor to exit. If it was killed, this kills what it left.
   static ChildExit collect(Child supervisor);
 
-  // Removes what launch() made, except for the logs.
+  // Removes what launch() made, except for the logs and the record.
   [[nodiscard]] Result<> clean_up(const ContainerId& id, const Tenant& tenant) const;
 
-  // Removes only its credentials and the record of its exit.
+  // After a launch() that was cut short, so that there can be another.
+  [[nodiscard]] Result<> undo(const ContainerId& id, const Tenant& tenant) const;
+
+  [[nodiscard]] Result<> remove_record(const ContainerId& id, const Tenant& tenant,
+                                       std::int64_t run) const;
   [[nodiscard]] Result<> remove_credentials(const ContainerId& id, const Tenant& tenant) const;
 
  private:
   [[nodiscard]] Result<Child> supervise(const ContainerId& id, const Tenant& tenant,
                                         const Folder& work, const Folder& logs,
-                                        const std::vector<Path>& groups) const;
+                                        const std::vector<Path>& groups, std::int64_t run) const;
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> node_variables(
       const ContainerId& id, const Tenant& tenant, const Path& work,
       const std::vector<Folder>& logs) const;

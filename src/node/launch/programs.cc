@@ -28,10 +28,15 @@ Result<> Programs::open_to_all(const Folder& open_folder) {
       is_open_to_all(heddle) && stat(heddle.c_str(), &file) == 0 && (file.st_mode & S_IXOTH) != 0) {
     return {};
   }
-  const Path copy = open_folder.path() / "heddle";
+  // Containers that outlived the last daemon may be running its copy, or be about to.
+  const Path copy = open_folder.path() / kOpenCopyName;
+  const Path draft = Path(copy) += ".new";
   std::error_code error;
-  if (fs::copy_file(heddle, copy, error)) {
-    fs::permissions(copy, static_cast<fs::perms>(0555), error);
+  if (fs::copy_file(heddle, draft, error)) {
+    fs::permissions(draft, static_cast<fs::perms>(0555), error);
+  }
+  if (!error) {
+    fs::rename(draft, copy, error);
   }
   if (error) {
     return fail_errno(fmt::format("cannot copy {} to {}", heddle.string(), copy.string()),

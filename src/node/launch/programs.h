@@ -5,6 +5,8 @@
 
 namespace heddle::node {
 
+inline constexpr const char* kOpenCopyName = "heddle";
+
 // Heddle's three executables, which are installed side by side.
 struct Programs {
   Path heddle;

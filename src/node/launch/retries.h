@@ -21,13 +21,17 @@ struct RetryPolicy {
 class Retries {
  public:
   Retries() = default;
-  explicit Retries(RetryPolicy policy) : policy_(std::move(policy)) {}
+  explicit Retries(RetryPolicy policy, std::int64_t count = 0,
+                   std::multiset<Instant> within_window = {})
+      : policy_(std::move(policy)), count_(count), within_window_(std::move(within_window)) {}
 
   // Whether a command that has just exited so is to run again. If it is, that is counted.
   bool allow(std::int32_t exit_code, Instant now);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
   [[nodiscard]] Duration pause() const { return policy_.pause; }
+  [[nodiscard]] const RetryPolicy& policy() const { return policy_; }
+  [[nodiscard]] const std::multiset<Instant>& within_window() const { return within_window_; }
 
  private:
   RetryPolicy policy_;

@@ -40,31 +40,51 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
     return refuse(FaultKind::kRefused, "Container {} is for {}, but {} belongs to another user.",
                   to_string(id), grant.user, to_string(id.attempt.application));
   }
-  // The token's expiry was checked a moment ago, so it is remembered for a little longer.
-  const Timestamp long_expired = now - std::chrono::minutes(1);
-  while (!used_grants_.empty() && used_grants_.begin()->first < long_expired) {
-    used_grants_.erase(used_grants_.begin());
-  }
-  if (has_known(id) || !used_grants_.emplace(grant.expires, id).second) {
+  forget_old_uses(now);
+  if (has_known(id) || used_grants_.contains({grant.expires, id})) {
     return refuse(FaultKind::kRefused, "Attempt to relaunch the same container with id {}.",
                   to_string(id));
   }
   if (is_closing_ || is_over(id.attempt.application)) {
+    note_use(grant);
     // A refusal would count as a failure of the application's own.
     listener_.container_ended(
         final_report(std::move(grant), is_closing_ ? node_is_closing() : application_is_over()));
     return {};
   }
-  log::debug("Starting {} for {}", to_string(id), grant.user);
+  Container fresh;
+  fresh.report.grant = std::move(grant);
+  fresh.is_master = context.is_master;
+  fresh.retries = Retries(std::move(context.retries));
+  if (const Result<> admitted = tools_.journal.admit(fresh, context); !admitted) {
+    log::warn("Refused {}: {}", to_string(id), admitted.error().message);
+    return refuse(FaultKind::kRefused,
+                  "This node takes no new container while it cannot write its journal: {}",
+                  admitted.error().message);
+  }
+  fresh.context = std::move(context);
+  Container& container = live_.emplace(id, std::move(fresh)).first->second;
+  log::debug("Starting {} for {}", to_string(id), container.report.grant.user);
   Application& application = applications_[id.attempt.application];
-  application.user = grant.user;
+  application.user = container.report.grant.user;
   ++application.busy;
-  Container& container = live_[id];
-  container.report.grant = std::move(grant);
-  container.retries = Retries(std::move(context.retries));
-  container.context = std::move(context);
   prepare(container);
+  note_use(container.report.grant);
   return {};
+}
+
+void Containers::note_use(const Grant& grant) {
+  used_grants_.emplace(grant.expires, grant.id);
+  tools_.journal.save_use(grant.id, grant.expires);
+}
+
+void Containers::forget_old_uses(Timestamp now) {
+  // A token's expiry was checked a moment ago, so it is remembered for a little longer.
+  const Timestamp long_expired = now - std::chrono::minutes(1);
+  while (!used_grants_.empty() && used_grants_.begin()->first < long_expired) {
+    tools_.journal.forget_use(used_grants_.begin()->second, used_grants_.begin()->first);
+    used_grants_.erase(used_grants_.begin());
+  }
 }
 
 Outcome<> Containers::resize(const Grant& grant) {
@@ -81,10 +101,11 @@ Outcome<> Containers::resize(const Grant& grant) {
                   to_string(grant.id), current.version, grant.version);
   }
   // This token may outlast the first, and must not start the container again.
-  used_grants_.emplace(grant.expires, grant.id);
+  note_use(grant);
   const bool is_larger = max_each(grant.resources, current.resources) != current.resources;
   current.version = grant.version;
   current.resources = grant.resources;
+  tools_.journal.save(found->second);
   if (found->second.supervisor) {
     apply_size(found->second);
   }
@@ -101,6 +122,7 @@ void Containers::stop(const ContainerId& id, Ending reason) {
   }
   Container& container = found->second;
   container.stop_reason = std::move(reason);
+  tools_.journal.save(container);
   if (container.supervisor) {
     container.supervisor->signal(supervisor::kStopSignal);
   } else if (container.is_waiting) {
@@ -126,6 +148,7 @@ void Containers::forget(const ContainerId& id) {
   const auto found = applications_.find(id.attempt.application);
   if (found != applications_.end() && found->second.ended.erase(id) > 0) {
     found->second.forgotten.insert(id);
+    tools_.journal.forget_container(id);
   }
 }
 
@@ -137,6 +160,7 @@ void Containers::finish(const ApplicationId& id) {
   if (found == applications_.end() || std::exchange(found->second.is_finishing, true)) {
     return;
   }
+  tools_.journal.save(id, found->second);
   auto next = live_.lower_bound({{id, std::numeric_limits<std::int32_t>::min()}, 0});
   while (next != live_.end() && next->first.attempt.application == id) {
     const ContainerId container = (next++)->first;
@@ -150,6 +174,8 @@ void Containers::remove_if_done(const ApplicationId& id) {
   if (!application.is_finishing || application.busy > 0) {
     return;
   }
+  // What is left of its files is now a leftover to any later daemon.
+  tools_.journal.forget_application(id);
   std::set<std::string> spared = tools_.keeper.close(id);
   if (spared.empty()) {
     tools_.cache.forget(id);

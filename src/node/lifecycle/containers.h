@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/fault.h"
+#include "node/journal/journal.h"
 #include "node/keep/keeper.h"
 #include "node/launch/launcher.h"
 #include "node/launch/users.h"
@@ -26,6 +27,7 @@ namespace heddle::node {
 //                                                        '-- retry <-'
 //
 // For the owner thread only. A step that blocks runs on a worker, and its result comes back here.
+// The journal is told of each step before anyone else, so the next daemon can go on from any.
 class Containers {
  public:
   struct Tools {
@@ -38,6 +40,7 @@ class Containers {
     const Confinement& confinement;
     Monitor& monitor;
     Keeper& keeper;
+    Journal& journal;
     Duration least_retry_pause{};
   };
 
@@ -50,8 +53,12 @@ class Containers {
 
   Containers(Tools tools, Listener listener) : tools_(tools), listener_(std::move(listener)) {}
 
-  // Refuses a grant that has been used, or whose application is another user's. Any later failure
-  // is the container's ending.
+  // Goes on with an earlier daemon's containers, from wherever it left each. The other tools must
+  // have been restored. It blocks.
+  void adopt(Past past);
+
+  // Refuses a grant that has been used, whose application is another user's, or that the journal
+  // has no room for. Any later failure is the container's ending.
   Outcome<> start(Grant grant, LaunchContext context, Timestamp now);
 
   // Gives a live container the size of a later grant.
@@ -84,28 +91,27 @@ class Containers {
   [[nodiscard]] std::vector<ApplicationId> applications() const;  // those not finishing
 
  private:
-  struct Container {
-    ContainerReport report;
-    LaunchContext context;         // until it is launched
-    std::optional<Tenant> tenant;  // once it has been prepared
-    bool is_waiting = false;       // for its resources or for a retry, which it may give up at once
-    Monitor::Subject subject;
-    Retries retries;
+  struct Container : SavedContainer {
+    LaunchContext context;    // until it is launched
+    bool is_waiting = false;  // for its resources or for a retry, which it may give up at once
+    Resources confined_size;
     std::optional<Child> supervisor;
-    std::optional<Ending> stop_reason;
   };
 
-  struct Application {
-    std::string user;              // of its first container here
-    std::optional<Tenant> tenant;  // once a container has been prepared
-    std::size_t busy = 0;          // containers that are live, or whose files are still there
+  struct Application : SavedApplication {
+    std::size_t busy = 0;  // containers that are live, or whose files are still there
     std::map<ContainerId, ContainerReport> ended;
     absl::btree_set<ContainerId> forgotten;
-    bool is_finishing = false;
   };
 
   // Starts a supervisor, whose program joins its cgroup by these doors. It blocks.
   using Starter = std::move_only_function<Result<Child>(const std::vector<Path>& doors) const>;
+
+  // adoption.cc
+  void adopt_ended(const SavedContainer& saved, bool is_kept);
+  void resume(Container& container, bool has_context);
+  void start_over(Container& container, bool has_context);
+  [[nodiscard]] std::optional<ChildExit> collect_orphan(const SavedContainer& container) const;
 
   // steps.cc
   void prepare(Container& container);
@@ -115,12 +121,18 @@ class Containers {
   void run(Container& container, Result<Child> supervisor);
   void apply_size(Container& container);
   void collect(Container& container);
+  [[nodiscard]] Ending ending_of(const SavedContainer& container, const Monitor::Subject& subject,
+                                 const std::optional<ChildExit>& exit) const;
   void retry_or_end(Container& container, Ending ending);
+  void retry_later(Container& container);
   void retry(const ContainerId& id);
   void fail_to_start(Container& container, const Error& cause);
   void end(Container& container, Ending ending);
   void retire(Container& container, Ending ending, bool is_kept);
+  void clear_away(const SavedContainer& container, bool is_kept);
 
+  void note_use(const Grant& grant);
+  void forget_old_uses(Timestamp now);
   void remove_if_done(const ApplicationId& id);
 
   [[nodiscard]] bool is_anothers(const ApplicationId& id, const std::string& user) const;

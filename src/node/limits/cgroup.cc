@@ -3,7 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
+#include <thread>
 
+#include "base/text.h"
 #include "node/limits/kernel_files.h"
 
 namespace heddle::node {
@@ -11,6 +14,9 @@ namespace {
 
 constexpr std::int64_t kPeriodMicroseconds = 100'000;
 constexpr std::int64_t kLeastQuotaMicroseconds = 1000;
+
+constexpr int kMostEmptyingRounds = 200;
+constexpr std::chrono::milliseconds kEmptyingPause{5};
 
 // The weight of a usual group, and the greatest, in each version.
 constexpr std::int64_t kUsualShares = 1024;
@@ -44,6 +50,8 @@ Result<> put_if_there(const Path& file, const Value& value) {
 std::vector<Path> Cgroup::folders() const {
   return memory_ == cpu_ ? std::vector{memory_} : std::vector{memory_, cpu_};
 }
+
+Cgroup Cgroup::parent() const { return {version_, memory_.parent_path(), cpu_.parent_path()}; }
 
 Cgroup Cgroup::below(const Path& name) const { return {version_, memory_ / name, cpu_ / name}; }
 
@@ -138,6 +146,22 @@ bool Cgroup::has_run_out_of_memory() const {
 
 std::optional<std::int64_t> Cgroup::peak_bytes() const {
   return read_number(memory_ / (version_ == 1 ? "memory.max_usage_in_bytes" : "memory.peak"));
+}
+
+void Cgroup::kill_all() const {
+  for (int round = 0; round < kMostEmptyingRounds; ++round) {
+    const std::vector<std::string> members = read_words(memory_ / "cgroup.procs");
+    if (members.empty()) {
+      return;
+    }
+    for (const std::string& member : members) {
+      // One in another namespace shows as 0.
+      if (const auto pid = parse_number<pid_t>(member); pid > 0) {
+        kill(*pid, SIGKILL);
+      }
+    }
+    std::this_thread::sleep_for(kEmptyingPause);
+  }
 }
 
 Result<> Cgroup::remove() const {

@@ -22,6 +22,8 @@ class Cgroup {
 
   [[nodiscard]] int version() const { return version_; }
   [[nodiscard]] const Path& memory_folder() const { return memory_; }
+  [[nodiscard]] const Path& cpu_folder() const { return cpu_; }
+  [[nodiscard]] Cgroup parent() const;
   [[nodiscard]] Cgroup below(const Path& name) const;
   [[nodiscard]] std::vector<std::string> children() const;
 
@@ -47,6 +49,9 @@ class Cgroup {
   // Whether the kernel has killed in it for passing its own limit.
   [[nodiscard]] bool has_run_out_of_memory() const;
   [[nodiscard]] std::optional<std::int64_t> peak_bytes() const;
+
+  // Kills its processes, and waits a little for them to go.
+  void kill_all() const;
 
   // Fails while it holds a process or a group.
   [[nodiscard]] Result<> remove() const;

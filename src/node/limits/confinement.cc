@@ -1,5 +1,7 @@
 #include "node/limits/confinement.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -9,37 +11,36 @@
 namespace heddle::node {
 namespace {
 
-// The same after a restart, so that what the last run left is found.
+// The same after a restart, so that what the last run left is found. No two nodes may share it,
+// since each kills what it does not know there.
 std::string home_name(const Path& local_directory) {
   constexpr std::size_t kMostLetters = 200;
   std::string name = local_directory;
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
   std::ranges::replace_if(
       name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  return "heddle" + name.substr(name.size() - std::min(name.size(), kMostLetters));
+  return fmt::format("heddle{}-{:08x}",
+                     name.substr(name.size() - std::min(name.size(), kMostLetters)), checksum);
 }
 
-void remove_children(const Cgroup& home) {
+void dissolve_children(const Cgroup& home, const std::set<ContainerId>& spared) {
   for (const std::string& name : home.children()) {
-    std::ignore = home.below(name).remove();
+    if (const auto id = parse_container_id(name); id && !spared.contains(*id)) {
+      home.below(name).kill_all();
+      std::ignore = home.below(name).remove();
+    }
   }
 }
 
 }  // namespace
 
-Confinement::~Confinement() {
-  if (home_) {
-    remove_children(*home_);
-    std::ignore = home_->remove();
-  }
-}
-
-void Confinement::open(const Path& local_directory) {
+void Confinement::open(const Path& local_directory, const std::set<ContainerId>& spared) {
   const Result<Cgroup> home =
       settings_.uses_cgroups ? make_cgroup_home(home_name(local_directory), settings_.hierarchy)
                              : fail("heddle.node.cgroups.enabled is false");
   const Result<> ready = home ? furnish(*home) : std::unexpected(home.error());
   if (ready) {
-    remove_children(home_.emplace(*home));
+    dissolve_children(home_.emplace(*home), spared);
     log::info("Containers run in cgroups (version {}) below {}", home->version(),
               home->memory_folder().string());
   } else if (settings_.is_cpu_strict || settings_.hierarchy) {
@@ -49,6 +50,32 @@ void Confinement::open(const Path& local_directory) {
     log::info("Containers run without cgroups, so their memory is polled: {}",
               ready.error().message);
   }
+}
+
+void Confinement::close() const {
+  if (home_) {
+    dissolve_children(*home_, {});
+    std::ignore = home_->remove();
+  }
+}
+
+std::optional<Cgroup> Confinement::find(const ContainerId& id) const {
+  std::error_code ignored;
+  return home_ && exists(home_->memory_folder() / to_string(id), ignored)
+             ? std::optional(home_->below(to_string(id)))
+             : std::nullopt;
+}
+
+Result<> Confinement::dissolve(const Cgroup& group) const {
+  if (!group.remove()) {
+    group.kill_all();
+    HEDDLE_TRY(group.remove());
+  }
+  // An earlier daemon may have had its home elsewhere, which goes with its last container.
+  if (!home_ || home_->memory_folder() != group.parent().memory_folder()) {
+    std::ignore = group.parent().remove();
+  }
+  return {};
 }
 
 Result<> Confinement::furnish(const Cgroup& home) const {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/result.h"
@@ -20,12 +21,19 @@ class Confinement {
   // The machine's cores, and the vcores that the node offers for them.
   Confinement(const LimitSettings& settings, std::int64_t cores, std::int64_t vcores)
       : settings_(settings), cores_(cores), vcores_(vcores) {}
-  Confinement(const Confinement&) = delete;
-  Confinement& operator=(const Confinement&) = delete;
-  ~Confinement();
 
-  // Logs whether cgroups can be used. Nodes on one machine differ in their first local directory.
-  void open(const Path& local_directory);
+  // Logs whether cgroups can be used, and clears away the groups of all containers but these. Nodes
+  // on one machine differ in their first local directory.
+  void open(const Path& local_directory, const std::set<ContainerId>& spared);
+
+  // For a node that leaves no container behind.
+  void close() const;
+
+  // The group that an earlier run has made.
+  [[nodiscard]] std::optional<Cgroup> find(const ContainerId& id) const;
+
+  // Kills what is still in a container's group, and removes it.
+  [[nodiscard]] Result<> dissolve(const Cgroup& group) const;
 
   // Without one, the container's memory is only polled.
   [[nodiscard]] std::optional<Cgroup> confine(const ContainerId& id, const Resources& size) const;

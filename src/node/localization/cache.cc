@@ -28,6 +28,35 @@ bool is_still_there(const Stored& stored) {
 
 }  // namespace
 
+void Cache::restore(const Past& past) {
+  std::map<std::uint64_t, EntryPtr> by_number;
+  for (const auto& [number, saved] : past.copies) {
+    auto entry = std::make_shared<Entry>(Entry{
+        .key = {saved.sharers, saved.copy.resource}, .copy = saved.copy, .stored = saved.stored});
+    if (saved.is_suspect || entries_.contains(entry->key)) {
+      entry->is_suspect = true;
+      entry->key.sharers = fmt::format("/suspect/{}", number);
+    }
+    entries_.emplace(entry->key, entry);
+    bytes_ += saved.stored.bytes;
+    copies_ = number;
+    by_number.emplace(number, std::move(entry));
+  }
+  for (const auto& [container, hold] : past.holds) {
+    Claim& claim = claims_[container];
+    for (const auto& [name, number] : hold) {
+      by_number.at(number)->holders.insert(container);
+      claim.entries.emplace_back(name, by_number.at(number));
+    }
+  }
+  for (const auto& [number, entry] : by_number) {
+    if (entry->holders.empty()) {
+      set_idle(entry);
+    }
+  }
+  trim();
+}
+
 void Cache::acquire(const ContainerId& container, const Tenant& tenant,
                     const std::map<Path, Resource>& wanted, Done done) {
   Claim& claim = claims_[container];
@@ -162,6 +191,7 @@ void Cache::finished(const EntryPtr& entry, Result<Stored, DownloadFailure> stor
   } else {
     bytes_ += stored->bytes;
     entry->stored = std::move(*stored);
+    journal_.save(SavedCopy{entry->key.sharers, entry->copy, *entry->stored});
   }
   // A copy, because those who are told may release at once.
   for (const ContainerId& container : std::set(entry->holders)) {
@@ -180,12 +210,14 @@ void Cache::tell(const ContainerId& container, const Result<>& outcome) {
   if (!outcome) {
     std::exchange(claim.done, nullptr)(std::unexpected(outcome.error()));
   } else if (--claim.missing == 0) {
-    std::vector<Link> links;
-    links.reserve(claim.entries.size());
+    SavedHold hold;
     for (const auto& [name, entry] : claim.entries) {
-      links.push_back({name, entry->stored->path});
+      hold.emplace_back(name, entry->copy.number);
     }
-    std::exchange(claim.done, nullptr)(std::move(links));
+    if (!hold.empty()) {
+      journal_.save(container, hold);
+    }
+    std::exchange(claim.done, nullptr)(links_of(container));
   }
 }
 
@@ -194,18 +226,23 @@ void Cache::release(const ContainerId& container) {
   if (!claim) {
     return;
   }
+  journal_.forget_hold(container);
   for (const auto& [name, entry] : claim.mapped().entries) {
     if (entry->holders.erase(container) == 0 || !entry->holders.empty() || entry->dropped) {
       continue;
     }
-    if (entry->stored) {
-      entry->released = ++releases_;
-      idle_.emplace(entry->released, entry);
-    } else {
-      drop(entry);
-    }
+    set_idle(entry);
   }
   trim();
+}
+
+void Cache::set_idle(const EntryPtr& entry) {
+  if (entry->stored && !entry->is_suspect) {
+    entry->released = ++releases_;
+    idle_.emplace(entry->released, entry);
+  } else {
+    drop(entry);
+  }
 }
 
 std::vector<Cache::EntryPtr> Cache::entries_of(const ApplicationId& application) const {
@@ -232,14 +269,49 @@ void Cache::shed(const ApplicationId& application) {
   }
 }
 
+bool Cache::make_room(dev_t device, std::int64_t bytes, const std::function<void()>& done) {
+  std::vector<Copy> chosen;
+  for (auto next = idle_.begin(); next != idle_.end() && bytes > 0;) {
+    const EntryPtr entry = (next++)->second;
+    if (entry->stored->device == device) {
+      bytes -= entry->stored->bytes;
+      chosen.push_back(entry->copy);
+      unlist(*entry);
+    }
+  }
+  if (chosen.empty()) {
+    return false;
+  }
+  log::info("{} cached resources are removed: their disk is nearly full", chosen.size());
+  auto remove = [this, chosen = std::move(chosen)] {
+    for (const Copy& copy : chosen) {
+      warn_if_failed(downloader_.remove(copy));
+    }
+  };
+  threads_.deleter.run(std::move(remove), threads_.owner, done);
+  return true;
+}
+
 std::vector<Stored> Cache::held_by(const ContainerId& container) const {
   std::vector<Stored> held;
-  for (const auto& [name, entry] : claims_.at(container).entries) {
-    if (entry->stored) {
-      held.push_back(*entry->stored);
+  if (const auto claim = claims_.find(container); claim != claims_.end()) {
+    for (const auto& [name, entry] : claim->second.entries) {
+      if (entry->stored) {
+        held.push_back(*entry->stored);
+      }
     }
   }
   return held;
+}
+
+std::vector<Link> Cache::links_of(const ContainerId& container) const {
+  std::vector<Link> links;
+  if (const auto claim = claims_.find(container); claim != claims_.end()) {
+    for (const auto& [name, entry] : claim->second.entries) {
+      links.push_back({name, entry->stored->path});
+    }
+  }
+  return links;
 }
 
 void Cache::drop(const EntryPtr& entry) {
@@ -256,6 +328,7 @@ void Cache::unlist(Entry& entry) {
     bytes_ -= entry.stored ? entry.stored->bytes : 0;
     idle_.erase(entry.released);
     entries_.erase(entry.key);
+    journal_.forget_copy(entry.copy.number);
   }
 }
 

@@ -12,6 +12,7 @@
 
 #include "base/result.h"
 #include "model/ids.h"
+#include "node/journal/journal.h"
 #include "node/localization/downloader.h"
 #include "node/localization/resource.h"
 #include "node/system/threads.h"
@@ -33,8 +34,11 @@ class Cache {
  public:
   using Done = std::move_only_function<void(Result<std::vector<Link>>)>;
 
-  Cache(Threads& threads, const Downloader& downloader, CacheSettings settings)
-      : threads_(threads), downloader_(downloader), settings_(settings) {}
+  Cache(Threads& threads, const Downloader& downloader, Journal& journal, CacheSettings settings)
+      : threads_(threads), downloader_(downloader), journal_(journal), settings_(settings) {}
+
+  // Before anything else. Each live or kept container of the past must be released in its time.
+  void restore(const Past& past);
 
   // `wanted` is by link name. `done` is called once, perhaps before this returns, unless the
   // container is released first. Call release() whatever the outcome.
@@ -50,7 +54,11 @@ class Cache {
   // Removes those of its own copies that no container holds.
   void shed(const ApplicationId& application);
 
+  // Removes copies that no container holds: see DiskCheck::MakeRoom.
+  bool make_room(dev_t device, std::int64_t bytes, const std::function<void()>& done);
+
   [[nodiscard]] std::vector<Stored> held_by(const ContainerId& container) const;
+  [[nodiscard]] std::vector<Link> links_of(const ContainerId& container) const;
 
  private:
   // Who may share a copy, and of what.
@@ -69,6 +77,7 @@ class Cache {
     std::optional<Stored> stored;
     std::uint64_t released = 0;  // its place in idle_
     bool dropped = false;
+    bool is_suspect = false;  // it stays only for those who hold it
   };
   using EntryPtr = std::shared_ptr<Entry>;
 
@@ -93,6 +102,7 @@ class Cache {
   void started(const EntryPtr& entry, Result<Download> download);
   void finished(const EntryPtr& entry, Result<Stored, DownloadFailure> stored);
   void tell(const ContainerId& container, const Result<>& outcome);
+  void set_idle(const EntryPtr& entry);
   void drop(const EntryPtr& entry);
   void unlist(Entry& entry);
   void remove_files(const Entry& entry);
@@ -100,6 +110,7 @@ class Cache {
 
   Threads& threads_;
   const Downloader& downloader_;
+  Journal& journal_;
   CacheSettings settings_;
   std::map<Key, EntryPtr> entries_;
   std::map<std::uint64_t, EntryPtr> idle_;

@@ -140,7 +140,7 @@ Result<Download> Downloader::spawn(const Copy& copy, const Folder& workshop) con
   if (!report) {
     return fail_errno("cannot make a file in memory");
   }
-  // Numbers start anew with each run of the node, and whatever is in a draft gets used.
+  // An earlier run of the node may have used this number, and whatever is in a draft gets used.
   HEDDLE_TRY(workshop.remove(draft_name(copy)));
   const Folder draft = HEDDLE_TRY(workshop.make_for(draft_name(copy), copy.tenant.identity));
   Child child = HEDDLE_TRY(Child::start(command, draft, report, report));
@@ -166,8 +166,15 @@ Result<Stored> Downloader::store(const Copy& copy, const Folder& workshop,
   }
   const Folder cache = HEDDLE_TRY(cache_of(copy));
   const std::string name = std::to_string(copy.number);
+  // An earlier run may have died before it could note a copy of this number.
+  HEDDLE_TRY(remove(copy));
   HEDDLE_TRY(workshop.move(draft_name(copy), cache, name));
-  return Stored{cache.path() / name / localizer::name_of(source), bytes};
+  const Path path = cache.path() / name / localizer::name_of(source);
+  struct stat entry{};
+  if (lstat(path.c_str(), &entry) != 0) {
+    return fail_errno("cannot find " + path.string());
+  }
+  return Stored{path, bytes, entry.st_dev, modified_at(entry)};
 }
 
 Result<> Downloader::remove(const Copy& copy) const {

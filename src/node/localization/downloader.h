@@ -28,6 +28,8 @@ struct Download {
 struct Stored {
   Path path;
   std::int64_t bytes = 0;
+  dev_t device = 0;
+  Timestamp written;
 };
 
 struct DownloadFailure : Error {

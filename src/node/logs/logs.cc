@@ -1,28 +1,45 @@
 #include "node/logs/logs.h"
 
+#include <algorithm>
 #include <future>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "node/logs/aggregation/aggregator.h"
 
 namespace heddle::node {
 
-Logs::Logs(const Disks& disks, LogSettings settings, const NodeId& node, Reported reported)
+Logs::Logs(const Disks& disks, Journal& journal, LogSettings settings, const NodeId& node,
+           Reported reported)
     : disks_(disks),
+      journal_(journal),
       settings_(std::move(settings)),
       node_(node),
       files_(disks, settings_.tail_bytes) {
   if (settings_.aggregation) {
     aggregator_ = std::make_unique<Aggregator>(
-        *settings_.aggregation, files_, clerk_,
+        *settings_.aggregation, files_, journal_, clerk_,
         Aggregator::Listener{std::move(reported), std::bind_front(&Logs::is_held, this)});
   }
 }
 
 Logs::~Logs() { clerk_.stop(); }
 
-Result<> Logs::adopt_leftovers() {
+void Logs::restore(const Past& past) {
+  const std::scoped_lock lock(mutex_);
+  if (aggregator_) {
+    clerk_.post(
+        [this, uploads = past.uploads]() mutable { aggregator_->recall(std::move(uploads)); });
+  }
+  for (const auto& [id, application] : past.applications) {
+    if (application.tenant) {
+      open_locked(*application.tenant, application.logs);
+    }
+  }
+}
+
+Result<> Logs::adopt_leftovers(const Past& past) {
   for (const std::size_t disk : disks_.usable_logs()) {
     const Path& path = disks_.logs()[disk];
     HEDDLE_TRY(Folder::establish(path));
@@ -30,13 +47,27 @@ Result<> Logs::adopt_leftovers() {
       return fail_errno("cannot write in " + path.string());
     }
   }
-  for (const ApplicationId& application : HEDDLE_TRY(files_.applications())) {
-    adopt(application);
+  const std::set<ApplicationId> present = HEDDLE_TRY(files_.applications());
+  for (const ApplicationId& application : present) {
+    if (!past.applications.contains(application)) {
+      const auto closed = past.logs_closed.find(application);
+      adopt(application, closed == past.logs_closed.end() ? wall_now() : closed->second);
+    }
+  }
+  for (const auto& [application, closed] : past.logs_closed) {
+    if (aggregator_ || !present.contains(application)) {
+      journal_.forget_logs_closed(application);
+    }
+  }
+  for (const auto& [container, upload] : past.uploads) {
+    if (!aggregator_ || !present.contains(container.attempt.application)) {
+      journal_.forget_uploads(container.attempt.application);
+    }
   }
   return {};
 }
 
-void Logs::adopt(const ApplicationId& application) {
+void Logs::adopt(const ApplicationId& application, Timestamp closed) {
   Result<LogRecord> record = files_.load(application);
   if (!record && aggregator_) {
     log::warn("The logs of {} are neither uploaded nor removed, as their owner is not known: {}",
@@ -51,17 +82,16 @@ void Logs::adopt(const ApplicationId& application) {
       clerk_.post([this, shared] { aggregator_->open(shared); });
     }
   }
-  close(application);
+  close_as_of(application, closed);
 }
 
-void Logs::open(const Tenant& tenant, const ContainerId& container, const LogTerms& terms,
-                bool is_master) {
-  const std::scoped_lock lock(mutex_);
+Logs::Kept& Logs::open_locked(const Tenant& tenant, const LogTerms& terms) {
   Kept& kept = kept_[tenant.application];
   if (!std::exchange(kept.is_open, true)) {
     kept.record = std::make_shared<const LogRecord>(LogRecord{tenant, node_, terms});
     kept.turn = ++turns_;
     kept.is_expired = false;
+    journal_.forget_logs_closed(tenant.application);
     clerk_.post([this, record = kept.record] {
       save(*record);
       if (aggregator_) {
@@ -69,7 +99,13 @@ void Logs::open(const Tenant& tenant, const ContainerId& container, const LogTer
       }
     });
   }
-  kept.running.insert(container);
+  return kept;
+}
+
+void Logs::open(const Tenant& tenant, const ContainerId& container, const LogTerms& terms,
+                bool is_master) {
+  const std::scoped_lock lock(mutex_);
+  open_locked(tenant, terms).running.insert(container);
   if (aggregator_) {
     clerk_.post([this, container, is_master] { aggregator_->start(container, is_master); });
   }
@@ -83,7 +119,9 @@ void Logs::end(const ContainerId& container, std::int32_t exit_status) {
   }
 }
 
-void Logs::close(const ApplicationId& application) {
+void Logs::close(const ApplicationId& application) { close_as_of(application, wall_now()); }
+
+void Logs::close_as_of(const ApplicationId& application, Timestamp closed) {
   const std::scoped_lock lock(mutex_);
   Kept& kept = kept_[application];
   kept.is_open = false;
@@ -92,7 +130,9 @@ void Logs::close(const ApplicationId& application) {
   if (aggregator_) {
     clerk_.post([this, application, expiry] { aggregator_->close(application, expiry); });
   } else {
-    clerk_.after(settings_.retention, expiry);
+    journal_.save_logs_closed(application, closed);
+    const Duration passed = std::max(wall_now() - closed, Duration(0));
+    clerk_.after(settings_.retention - passed, expiry);
   }
 }
 
@@ -145,6 +185,7 @@ void Logs::sweep(const ApplicationId& application) {
   }
   const std::set<ContainerId> held = found->second.held;
   if (held.empty()) {
+    journal_.forget_logs_closed(application);
     kept_.erase(found);
   }
   lock.unlock();

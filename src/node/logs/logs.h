@@ -12,6 +12,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "model/ids.h"
+#include "node/journal/journal.h"
 #include "node/logs/aggregation/report.h"
 #include "node/logs/log_files.h"
 #include "node/logs/record.h"
@@ -31,13 +32,17 @@ class Logs {
   using Reported = std::function<void(const AggregationReport&)>;
 
   // `node` must be set before the first open(). `reported` is called on any thread.
-  Logs(const Disks& disks, LogSettings settings, const NodeId& node, Reported reported = {});
+  Logs(const Disks& disks, Journal& journal, LogSettings settings, const NodeId& node,
+       Reported reported = {});
   Logs(const Logs&) = delete;
   Logs& operator=(const Logs&) = delete;
   ~Logs();
 
-  // Closes the applications whose logs an earlier run left. It blocks.
-  Result<> adopt_leftovers();
+  // Before anything else: opens the applications that go on, as far uploaded as they are.
+  void restore(const Past& past);
+
+  // Closes the other applications whose logs an earlier run left. It blocks.
+  Result<> adopt_leftovers(const Past& past = {});
 
   // Before the container's log folder is made. The terms of an application's first container count.
   void open(const Tenant& tenant, const ContainerId& container, const LogTerms& terms,
@@ -76,13 +81,16 @@ class Logs {
     std::set<ContainerId> held;
   };
 
-  void adopt(const ApplicationId& application);
+  Kept& open_locked(const Tenant& tenant, const LogTerms& terms);
+  void close_as_of(const ApplicationId& application, Timestamp closed);
+  void adopt(const ApplicationId& application, Timestamp closed);
   void expire(const ApplicationId& application, std::uint64_t turn);
   void sweep(const ApplicationId& application);
   void save(const LogRecord& record) const;
   [[nodiscard]] bool is_held(const ContainerId& container) const;
 
   const Disks& disks_;
+  Journal& journal_;
   LogSettings settings_;
   const NodeId& node_;
   LogFiles files_;

@@ -150,7 +150,7 @@ void ContainerService::start(const rpc::Caller& caller,
       add_outcome(response, id,
                   tools_.containers.start(std::move(grant), std::move(context), wall_now()));
       if (tools_.containers.has_known(id)) {
-        tools_.trust.node_keys.keep_for(attempt, key_id);
+        tools_.trust.keep_for(attempt, key_id);
       }
     }
     reply.send(response);

@@ -22,10 +22,10 @@ constexpr Duration kFirstRetry{20};
 template <class Response>
 void accept_keys(const Response& response, Trust& trust) {
   if (response.has_container_token_master_key()) {
-    trust.container_keys.accept(protocol::read(response.container_token_master_key()));
+    trust.accept(KeyKind::kContainer, protocol::read(response.container_token_master_key()));
   }
   if (response.has_nm_token_master_key()) {
-    trust.node_keys.accept(protocol::read(response.nm_token_master_key()));
+    trust.accept(KeyKind::kNode, protocol::read(response.nm_token_master_key()));
   }
   if constexpr (requires { response.rm_identifier(); }) {
     trust.manager_id = response.rm_identifier();

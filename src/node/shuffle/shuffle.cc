@@ -45,16 +45,19 @@ Result<UniqueFd> open_below(const Folder& application, const std::string& map,
 
 }  // namespace
 
-Result<std::map<std::string, std::string>> Shuffle::open(const access::Policy& policy) {
+Result<std::map<std::string, std::string>> Shuffle::open(const access::Policy& policy,
+                                                         std::uint16_t port) {
   std::map<std::string, std::string> meta_data;
   if (settings_.names.empty()) {
     return meta_data;
   }
+  // Signatures cover the port, and reducers may be waiting to call.
+  port_ = port;
   openers_.emplace(settings_.threads);
   web::Routes routes;
   routes.add("GET", "/mapOutput", std::bind_front(&Shuffle::handle, this));
-  auto server =
-      web::Server::start(settings_.listen, shuffle_web_settings(), policy, std::move(routes));
+  auto server = web::Server::start({settings_.listen.host, port}, shuffle_web_settings(), policy,
+                                   std::move(routes));
   if (!server) {
     return fail("{}; that is mapreduce.shuffle.port", server.error().message);
   }

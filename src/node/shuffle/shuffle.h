@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -25,8 +26,12 @@ class Shuffle {
   Shuffle(const Disks& disks, ShuffleSettings settings)
       : disks_(disks), settings_(std::move(settings)), indexes_(settings_.index_cache_bytes) {}
 
-  // Listens, if the site wants the service. Gives its meta-data under each of its names.
-  Result<std::map<std::string, std::string>> open(const access::Policy& policy);
+  // Listens on that port, if the site wants the service. Gives its meta-data under each of its
+  // names.
+  Result<std::map<std::string, std::string>> open(const access::Policy& policy, std::uint16_t port);
+
+  [[nodiscard]] std::uint16_t configured_port() const { return settings_.listen.port; }
+  [[nodiscard]] std::uint16_t port() const { return port_; }
 
   // Any thread may call these.
   void add_job(const Tenant& tenant, const protocol::MasterKey& key);
@@ -51,7 +56,7 @@ class Shuffle {
   const Disks& disks_;
   ShuffleSettings settings_;
   IndexCache indexes_;
-  std::uint16_t port_ = 0;  // set before the first job is added
+  std::atomic<std::uint16_t> port_ = 0;
 
   mutable std::mutex mutex_;
   std::map<ApplicationId, Job> jobs_;

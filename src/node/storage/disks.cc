@@ -171,6 +171,16 @@ Result<std::vector<Folder>> Disks::make_logs(const ContainerId& id, const Identi
   return folders;
 }
 
+std::optional<Path> local_folder_named(std::string_view text) {
+  if (text.starts_with("file:")) {
+    text.remove_prefix(text.starts_with("file:///") ? 7 : 5);
+  }
+  if (text.contains("://") || text.empty()) {
+    return std::nullopt;
+  }
+  return (std::filesystem::absolute(text) / "").lexically_normal().parent_path();
+}
+
 void warn_if_failed(const Result<>& removal) {
   if (!removal) {
     log::warn("Files are left behind: {}", removal.error().message);

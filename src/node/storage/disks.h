@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -30,7 +32,7 @@ struct Tenant {
 // YARN's layout of the local and log directories. A star marks what belongs to the tenant; all
 // above is the daemon's, so that no user can move or replace it.
 //
-//   LOCAL/nmPrivate/                       exit records, and downloads under way
+//   LOCAL/nmPrivate/                       the journal, exit records, and downloads under way
 //   LOCAL/filecache/N/                     public resources
 //   LOCAL/usercache/USER/filecache/N*/     private resources
 //   LOCAL/usercache/USER/appcache/APP*/    filecache/N/, and a folder for each container
@@ -92,8 +94,8 @@ inline constexpr const char* kOwnFolder = "nmPrivate";
 inline constexpr const char* kUserCache = "usercache";
 inline constexpr const char* kFileCache = "filecache";
 
-// In nmPrivate, after a container's id.
-inline constexpr const char* kRecordSuffix = ".exit";
+// A folder as a site names it: a path or a file: URL. Empty for anything else.
+std::optional<Path> local_folder_named(std::string_view text);
 
 // A failed removal costs only space, so it is logged and no more.
 void warn_if_failed(const Result<>& removal);

@@ -12,14 +12,24 @@
 // The program joins a cgroup by writing to each file GROUP. The supervisor stays outside, where the
 // kernel does not kill it for the program's memory.
 //
-// It holds a POSIX lock on the file RECORD as long as it lives, so that any daemon can ask the
-// kernel for its process id. It exits only when the program and all of its descendants have gone,
-// with the program's exit code, or 128 and the signal's number. Just before, it writes that number
-// and a newline to RECORD.
+// The node makes RECORD, an empty file, for each run. The supervisor takes a POSIX lock on it for
+// as long as it lives, so that any daemon can ask the kernel for its process id. It writes the line
+// "running" there, and only then starts the program. If it cannot have the lock, or the file has
+// been removed, it starts nothing. So a daemon that locks an empty record and removes it knows that
+// this run has not begun, and never will.
+//
+// The supervisor exits only when the program and all of its descendants have gone, with the
+// program's exit code, or 128 and the signal's number. Just before, it makes that number the
+// record's first line.
+//
+// A supervisor outlives its daemon, and the next may be of any later version. So the lock, the
+// record's first line and the signals below keep their meaning for ever. A later supervisor may say
+// more in further lines, which a daemon must be able to do without.
 namespace heddle::node::supervisor {
 
 inline constexpr const char* kProgramName = "heddle-supervisor";
 inline constexpr const char* kEndOfGroups = "--";
+inline constexpr const char* kRunning = "running";
 
 // Ends the whole tree: SIGTERM at once, and SIGKILL after the grace.
 inline constexpr int kStopSignal = SIGTERM;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -55,20 +56,25 @@ void restore_default_actions() {
   }
 }
 
-int open_record(const char* path) {
-  const int record = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+// It writes in place, so that the exit needs no new block of a disk that may be full by then.
+bool write_record(int record, const std::string& word) {
+  const std::string line = word + '\n';
+  const auto size = static_cast<ssize_t>(line.size());
+  return pwrite(record, line.data(), line.size(), 0) == size && ftruncate(record, size) == 0;
+}
+
+int claim_record(const char* path) {
+  const int record = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
   const struct flock whole_file = {.l_type = F_WRLCK};
   if (record < 0 || fcntl(record, F_SETLK, &whole_file) != 0) {
     give_up("lock", path);
   }
-  return record;
-}
-
-void write_record(int record, int exit_code) {
-  const std::string line = std::to_string(exit_code) + '\n';
-  if (ftruncate(record, 0) != 0 || write(record, line.data(), line.size()) < 0) {
-    std::perror("heddle-supervisor: cannot record the exit");
+  errno = ESTALE;
+  if (struct stat file{}; fstat(record, &file) != 0 || file.st_nlink == 0 || file.st_size != 0 ||
+                          !write_record(record, kRunning)) {
+    give_up("claim", path);
   }
+  return record;
 }
 
 void join_group(const char* path) {
@@ -189,10 +195,12 @@ int supervise(int count, char** arguments) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
     give_up("become", "a subreaper");
   }
-  const int record = open_record(arguments[1]);
+  const int record = claim_record(arguments[1]);
   Tree tree(start_program(*identity, {groups, mark}, mark + 1), milliseconds(*grace));
   const int exit_code = tree.wait_until_gone();
-  write_record(record, exit_code);
+  if (!write_record(record, std::to_string(exit_code))) {
+    std::perror("heddle-supervisor: cannot record the exit");
+  }
   return exit_code;
 }
 

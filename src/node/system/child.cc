@@ -10,6 +10,7 @@
 
 #include "base/check.h"
 #include "base/null_terminated.h"
+#include "node/system/process_table.h"
 
 namespace heddle::node {
 namespace {
@@ -27,8 +28,22 @@ ChildExit wait_for_child(pid_t pid, int flags) {
 
 }  // namespace
 
-UniqueFd watch_process(pid_t pid) {
-  return UniqueFd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+Child::Child(ProcessMark mark)
+    : mark_(mark), exited_(static_cast<int>(syscall(SYS_pidfd_open, mark.pid, 0))) {}
+
+ProcessMark ProcessMark::of(pid_t pid) {
+  const std::optional<ProcessRow> row = find_process(pid);
+  return row ? ProcessMark{pid, row->started} : ProcessMark();
+}
+
+std::optional<Child> Child::adopt(const ProcessMark& mark) {
+  // The descriptor comes first, since it stays tied to whichever process had the id then.
+  Child child(mark);
+  child.is_adopted_ = true;
+  if (!child.exited_ || ProcessMark::of(mark.pid) != mark) {
+    return std::nullopt;
+  }
+  return child;
 }
 
 Result<Child> Child::start(const std::vector<std::string>& command, const Folder& directory,
@@ -62,10 +77,10 @@ Result<Child> Child::start(const std::vector<std::string>& command, const Folder
   if (error != 0) {
     return fail_errno("cannot start " + command[0], error);
   }
-  Child child(pid, watch_process(pid));
+  Child child(ProcessMark{pid, ProcessMark::of(pid).started});
   if (!child.exited_) {
     auto failure = fail_errno("cannot watch " + command[0]);
-    child.signal(SIGTERM);
+    kill(pid, SIGTERM);
     child.reap();
     return failure;
   }
@@ -73,13 +88,17 @@ Result<Child> Child::start(const std::vector<std::string>& command, const Folder
 }
 
 void Child::signal(int signal, int value) const {
-  if (pid_ > 0) {
-    sigqueue(pid_, signal, {.sival_int = value});
-  }
+  siginfo_t info{};
+  info.si_signo = signal;
+  info.si_code = SI_QUEUE;
+  info.si_pid = getpid();
+  info.si_uid = getuid();
+  info.si_value.sival_int = value;
+  syscall(SYS_pidfd_send_signal, exited_.get(), signal, &info, 0);
 }
 
-ChildExit Child::peek() const { return wait_for_child(pid_, WNOWAIT); }
+ChildExit Child::peek() const { return wait_for_child(pid(), WNOWAIT); }
 
-ChildExit Child::reap() { return wait_for_child(std::exchange(pid_, 0), 0); }
+ChildExit Child::reap() { return wait_for_child(std::exchange(mark_, {}).pid, 0); }
 
 }  // namespace heddle::node

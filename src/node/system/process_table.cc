@@ -52,12 +52,14 @@ std::optional<ProcessRow> read_process(pid_t pid, const UniqueFd& folder) {
 
 }  // namespace
 
+std::optional<ProcessRow> find_process(pid_t pid) { return read_process(pid, open_process(pid)); }
+
 std::vector<ProcessRow> all_processes() {
   std::vector<ProcessRow> rows;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(opendir("/proc"), closedir);
   while (const dirent* entry = proc ? readdir(proc.get()) : nullptr) {
     const auto pid = parse_number<pid_t>(entry->d_name);
-    if (const auto row = pid ? read_process(*pid, open_process(*pid)) : std::nullopt) {
+    if (const auto row = pid ? find_process(*pid) : std::nullopt) {
       rows.push_back(*row);
     }
   }

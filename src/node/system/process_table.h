@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 // The supervisor shares this file, so it needs no library.
@@ -18,6 +19,8 @@ struct ProcessRow {
   std::int64_t virtual_bytes = 0;
   std::int64_t resident_pages = 0;
 };
+
+std::optional<ProcessRow> find_process(pid_t pid);
 
 // Every process of the machine, in one pass over /proc.
 std::vector<ProcessRow> all_processes();

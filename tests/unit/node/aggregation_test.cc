@@ -224,10 +224,11 @@ TEST_F(UploadTest, ALogThatIsRotatedOrWrittenAnewIsNeitherLostNorRepeated) {
 TEST_F(UploadTest, AHeldLogOutlastsItsUploadAndIsNotSentAgainByTheNextRun) {
   const ContainerId other{kLoggedAttempt, 2};
   const Path other_folder = must(disks.make_logs(0, other, tenant.identity)).path();
+  Journal journal;
   const auto ignore = [](const AggregationReport&) {};
   add("log", "words");
   {
-    Logs logs(disks, {.aggregation = settings}, node, ignore);
+    Logs logs(disks, journal, {.aggregation = settings}, node, ignore);
     logs.open(tenant, id, {}, false);
     logs.hold(id);
     logs.end(id, 0);
@@ -235,7 +236,7 @@ TEST_F(UploadTest, AHeldLogOutlastsItsUploadAndIsNotSentAgainByTheNextRun) {
     wait_until_gone(other_folder);
     EXPECT_EQ(take_uploaded(), (Contents{{{1, "log"}, "words"}}));
   }
-  Logs logs(disks, {.aggregation = settings}, node, ignore);
+  Logs logs(disks, journal, {.aggregation = settings}, node, ignore);
   logs.hold(id);
   ASSERT_TRUE(logs.adopt_leftovers());
   logs.wait_for_uploads(std::chrono::minutes(1));

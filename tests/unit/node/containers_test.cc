@@ -35,16 +35,17 @@ class ContainersTest : public ScratchTest {
   Launcher launcher{disks, programs, settings, address};
   Downloader downloader{disks, HEDDLE_LOCALIZER, {}};
   Threads threads;
-  Logs logs{disks, {}, address.id};
-  Cache cache{threads, downloader, {}};
-  Keeper keeper{
-      {threads, disks, launcher, cache, logs, address, [](const auto&, auto done) { done({}); }},
-      {}};
+  Journal journal;
+  Logs logs{disks, journal, {}, address.id};
+  Cache cache{threads, downloader, journal, {}};
+  Keeper keeper{{threads, disks, launcher, cache, logs, journal, address,
+                 [](const auto&, auto done) { done({}); }},
+                {}};
   LimitSettings limits;
   Confinement confinement{limits, 1, 1};
   Monitor monitor{threads.monitor, limits, confinement, {}};
   Containers containers{
-      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper},
+      {threads, disks, users, launcher, cache, logs, confinement, monitor, keeper, journal},
       {.container_prepared = [](const Tenant&, const LaunchContext&) {},
        .container_ended = [](const ContainerReport&) {}}};
 };

@@ -38,7 +38,7 @@ class LauncherTest : public ScratchTest {
   }
 
   [[nodiscard]] Path work() const { return disks.application_path(0, tenant) / to_string(id); }
-  [[nodiscard]] Path record() const { return root / "local/nmPrivate" / (to_string(id) + ".exit"); }
+  [[nodiscard]] Path record() const { return root / "local/nmPrivate" / record_name(id, 0); }
 
   pid_t pid_in(const std::string& name) {
     EXPECT_TRUE(eventually([&] { return text_of(work() / name).ends_with('\n'); }));
@@ -220,12 +220,65 @@ TEST_F(LauncherTest, ALaterDaemonEndsAndRemovesWhatWasLeft) {
   Child supervisor = start_script("echo $$ >main; sleep 600");
   const pid_t main = pid_in("main");
   must(check_not_in_use(disks));
-  const UniqueFd lock = must(take_over(disks, 0, std::chrono::minutes(1), deleter));
+  const UniqueFd lock = must(take_over(disks, 0, {}, std::chrono::minutes(1), deleter));
   EXPECT_FALSE(is_running(main));
   EXPECT_EQ(supervisor.reap().code, 143);
   EXPECT_FALSE(fs::exists(root / "local/usercache"));
   EXPECT_TRUE(eventually([&] { return fs::is_empty(root / "local/nmPrivate"); }));
   EXPECT_THAT(error_of(check_not_in_use(disks)), HasSubstr("another node is using"));
+}
+
+TEST_F(LauncherTest, ALaterDaemonAdoptsWhatIsSpared) {
+  Child supervisor = start_script("echo $$ >main; sleep 600");
+  const pid_t main = pid_in("main");
+  const Path stray = put("local/usercache/ann/appcache/other/file", "");
+  const UniqueFd lock =
+      must(take_over(disks, 0, {record(), work().parent_path()}, std::chrono::minutes(1), deleter));
+  EXPECT_TRUE(is_running(main) && exists(work()));
+  EXPECT_FALSE(exists(stray.parent_path()));
+
+  const Folder own = must(disks.own(0));
+  EXPECT_FALSE(call_off_run(own, record().filename()));
+  const Child adopted = holder_of_record(own, record().filename()).value();
+  EXPECT_EQ(adopted.mark(), supervisor.mark());
+  EXPECT_FALSE(Child::adopt({adopted.pid(), adopted.mark().started - 1})) << "an id used again";
+  adopted.signal(SIGTERM);
+  supervisor.reap();
+  EXPECT_FALSE(holder_of_record(own, record().filename()));
+  EXPECT_EQ(recorded_exit(own, record().filename()).value().code, 143);
+}
+
+TEST_F(LauncherTest, ARunThatWasCalledOffNeverBegins) {
+  const Folder own = must(disks.own(0));
+  const UniqueFd output = must(own.create("output", 0600));
+  const auto supervise = [&](const Path& path) {
+    const std::vector<std::string> command{
+        HEDDLE_SUPERVISOR, path, to_string(Identity::own()), "0", "--", "/bin/true"};
+    return Launcher::collect(must(Child::start(command, own, output, output))).code;
+  };
+  must(own.create("once", 0600));
+  EXPECT_EQ(supervise(own.path() / "once"), 0);
+  EXPECT_EQ(supervise(own.path() / "once"), 126);
+
+  must(own.create("late", 0600));
+  EXPECT_TRUE(call_off_run(own, "late"));
+  EXPECT_EQ(supervise(own.path() / "late"), 126);
+}
+
+// Supervisors of every earlier version may still run, so none of this may ever change.
+TEST_F(LauncherTest, TheContractWithRunningSupervisorsStands) {
+  EXPECT_EQ(supervisor::kStopSignal, SIGTERM);
+  EXPECT_EQ(supervisor::relay_signal(), SIGRTMIN);
+  EXPECT_EQ(record_name({{{1700000000000, 6}, 1}, 2}, 3),
+            "container_1700000000000_0006_01_000002.3.exit");
+  const auto code_in = [&](const std::string& text) {
+    put("record", text);
+    return recorded_exit(folder(), "record").value_or(ChildExit{-1}).code;
+  };
+  EXPECT_EQ(code_in("0\n"), 0);
+  EXPECT_EQ(code_in("24\nning\n"), 24);
+  EXPECT_EQ(code_in("running\n"), 137);
+  EXPECT_EQ(code_in(""), -1);
 }
 
 TEST(DependencyOrder, SurvivesCyclesAndLongChains) {

@@ -335,7 +335,8 @@ class CacheTest : public DownloadTest {
 
   Downloader downloader{disks, HEDDLE_LOCALIZER, {}};
   Threads threads;
-  Cache cache{threads, downloader, {.target_bytes = 1'000'000}};
+  Journal journal;
+  Cache cache{threads, downloader, journal, {.target_bytes = 1'000'000}};
 };
 
 TEST_F(CacheTest, DownloadsOnceHoweverManyWait) {
@@ -352,6 +353,22 @@ TEST_F(CacheTest, DownloadsOnceHoweverManyWait) {
     EXPECT_EQ(must(answers[number].get()).at(0).target,
               root / "local/usercache/ann/filecache/1/file");
   }
+}
+
+TEST_F(CacheTest, MakesRoomOnAFullDiskWithWhatNobodyHolds) {
+  const Path idle = acquire(1, large("idle"));
+  const Path held = acquire(2, large("held"));
+  release(1);
+  const dev_t device = must(folder().status("idle")).st_dev;
+  std::promise<void> done;
+  on_owner([&] {
+    EXPECT_FALSE(cache.make_room(device + 1, 1 << 30, {}));
+    EXPECT_TRUE(cache.make_room(device, 1 << 30, [&] { done.set_value(); }));
+    EXPECT_FALSE(cache.make_room(device, 1 << 30, {}));
+  });
+  done.get_future().wait();
+  EXPECT_FALSE(exists(idle));
+  EXPECT_TRUE(exists(held));
 }
 
 TEST_F(CacheTest, SharesAsFarAsTheVisibilityGoes) {
@@ -410,7 +427,7 @@ exec '{}' "$@"
                                         HEDDLE_LOCALIZER),
                             0755);
   const Downloader stalled(disks, stalling, {});
-  Cache impatient(threads, stalled, {.patience_with_others = Duration(10)});
+  Cache impatient(threads, stalled, journal, {.patience_with_others = Duration(10)});
   const Resource resource =
       resource_at(put("file", "text"), ResourceKind::kFile, Visibility::kPublic);
   std::promise<Answer> answer;

@@ -28,9 +28,10 @@ FileFilter filter_or_all(const LogRecord& record, const FileChoice& choice) {
 
 }  // namespace
 
-Aggregator::Aggregator(const AggregationSettings& settings, const LogFiles& files, Executor& clerk,
-                       Listener listener)
-    : clerk_(clerk),
+Aggregator::Aggregator(const AggregationSettings& settings, const LogFiles& files, Journal& journal,
+                       Executor& clerk, Listener listener)
+    : journal_(journal),
+      clerk_(clerk),
       listener_(std::move(listener)),
       tools_{settings, files, listener_.is_held, stop_.get_token()},
       uploaders_(settings.threads) {}
@@ -43,10 +44,30 @@ void Aggregator::open(const std::shared_ptr<const LogRecord>& record) {
   application.done = nullptr;
   application.has_news = true;
   application.alarm = 0;
+  take_recalled(application);
   read_terms(application);
   if (application.rolled) {
     upload_after(application, tools_.settings.roll_interval);
   }
+}
+
+void Aggregator::take_recalled(Application& application) {
+  const ApplicationId& id = application.record->tenant.application;
+  auto next = recalled_.lower_bound({.attempt = {id}});
+  for (; next != recalled_.end() && next->first.attempt.application == id;
+       next = recalled_.erase(next)) {
+    if (next->second.is_settled) {
+      application.settled.insert(next->first);
+    } else {
+      application.sent[next->first] = std::move(next->second.sent);
+    }
+  }
+}
+
+void Aggregator::settle(Application& application, const ContainerId& container) {
+  application.settled.insert(container);
+  application.sent.erase(container);
+  journal_.save(container, SavedUpload{.is_settled = true});
 }
 
 void Aggregator::read_terms(Application& application) const {
@@ -80,8 +101,7 @@ void Aggregator::end(const ContainerId& container, std::int32_t exit_status) {
   Application& application = found->second;
   const auto entry = application.running.extract(container);
   if (entry && !application.policy.chooses(container, entry.mapped(), exit_status)) {
-    application.settled.insert(container);
-    application.sent.erase(container);
+    settle(application, container);
   }
 }
 
@@ -90,6 +110,7 @@ void Aggregator::close(const ApplicationId& id, Executor::Task done) {
   if (found == applications_.end()) {
     listener_.reported({.application = id, .status = LogStatus::kSucceeded});
     done();
+    journal_.forget_uploads(id);
     return;
   }
   Application& application = found->second;
@@ -166,9 +187,11 @@ void Aggregator::end_upload(Application& application,
   }
   for (ContainerUpload& container : std::move(outcome).value_or(std::vector<ContainerUpload>())) {
     if (container.has_ended && !container.problem) {
-      application.settled.insert(container.id);
-      application.sent.erase(container.id);
+      settle(application, container.id);
     } else {
+      if (!application.settled.contains(container.id)) {
+        journal_.save(container.id, SavedUpload{.sent = container.sent});
+      }
       application.sent[container.id] = std::move(container.sent);
       failure = failure ? failure : container.problem;
     }
@@ -192,6 +215,7 @@ void Aggregator::go_on(Application& application, const std::optional<Error>& fai
     log::info("The logs of {} are uploaded", to_string(id));
     listener_.reported({.application = id, .status = LogStatus::kSucceeded});
     application.done();
+    journal_.forget_uploads(id);
     applications_.erase(id);
   } else {
     application.failures = 0;

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "node/journal/journal.h"
 #include "node/logs/aggregation/report.h"
 #include "node/logs/aggregation/upload.h"
 #include "node/system/executor.h"
@@ -29,13 +30,16 @@ class Aggregator {
     std::function<bool(const ContainerId&)> is_held;  // called on any thread
   };
 
-  Aggregator(const AggregationSettings& settings, const LogFiles& files, Executor& clerk,
-             Listener listener);
+  Aggregator(const AggregationSettings& settings, const LogFiles& files, Journal& journal,
+             Executor& clerk, Listener listener);
   Aggregator(const Aggregator&) = delete;
   Aggregator& operator=(const Aggregator&) = delete;
 
   // It cuts short the uploads that are under way. The clerk must have stopped.
   ~Aggregator();
+
+  // What an earlier run has uploaded, of applications that are yet to be opened.
+  void recall(std::map<ContainerId, SavedUpload> uploads) { recalled_ = std::move(uploads); }
 
   // Also for an application that was closed, whose `done` is then dropped.
   void open(const std::shared_ptr<const LogRecord>& record);
@@ -67,6 +71,8 @@ class Aggregator {
     std::string last_failure;
   };
 
+  void take_recalled(Application& application);
+  void settle(Application& application, const ContainerId& container);
   void read_terms(Application& application) const;
   void upload_after(Application& application, Duration delay);
   void begin_upload(Application& application);
@@ -75,6 +81,7 @@ class Aggregator {
   void go_on(Application& application, const std::optional<Error>& failure);
   void note_failure(Application& application, const Error& failure);
 
+  Journal& journal_;
   Executor& clerk_;
   Listener listener_;
   std::stop_source stop_;
@@ -82,6 +89,7 @@ class Aggregator {
 
   // One is erased only while it is not uploading, so an upload's steps hold a reference.
   std::map<ApplicationId, Application> applications_;
+  std::map<ContainerId, SavedUpload> recalled_;
   std::uint64_t alarms_ = 0;
   std::size_t uploads_ = 0;
   Executor::Task idle_;
