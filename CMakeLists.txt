@@ -30,6 +30,6 @@ include(cmake/rooms.cmake)
 include(cmake/ui.cmake)
 
 # A room comes after those that it includes.
-foreach(room base model config access scheduler check cluster view rpc protocol hdfs store web manager node cli)
+foreach(room base model config access scheduler check cluster sim advice view rpc protocol hdfs store web manager node cli)
   add_subdirectory(src/${room})
 endforeach()

@@ -24,6 +24,10 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
+
+// "1 node", "2 nodes".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 // Writes control characters as escapes, so that the text stays on one line and cannot steer a
 // terminal.

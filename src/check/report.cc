@@ -1,36 +1,11 @@
 #include "check/report.h"
 
-#include <nlohmann/json.hpp>
-
 #include <functional>
+
+#include "check/json.h"
 
 namespace heddle::check {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json located(const Origin& origin, const Json& fields) {
-  Json json{{"key", text_or_null(origin.key)},
-            {"file", text_or_null(origin.file)},
-            {"line", origin.line > 0 ? Json(origin.line) : Json()}};
-  json.update(fields);
-  return json;
-}
-
-template <class Item, class Convert>
-Json array_of(const std::vector<Item>& items, Convert convert) {
-  Json array = Json::array();
-  for (const Item& item : items) {
-    array.push_back(convert(item));
-  }
-  return array;
-}
-
-Json problem_json(const config::Problem& problem) {
-  return located(problem.origin, {{"message", problem.cause}});
-}
 
 Json stray_json(const StrayKey& key) {
   return located(key.origin,
@@ -41,14 +16,6 @@ Json trap_json(const Trap& trap) {
   return located(
       trap.origin,
       {{"kind", name_of(trap.kind)}, {"queue", text_or_null(trap.queue)}, {"message", trap.text}});
-}
-
-Json amounts_json(const ResourceTypes& types, const Resources& amounts) {
-  Json json;
-  for (std::size_t type = 0; type < types.size(); ++type) {
-    json[types[type].name] = amounts[type];
-  }
-  return json;
 }
 
 Json row_json(const QueueTree& tree, const QueueRow& row) {
@@ -108,7 +75,7 @@ std::string to_json(const Report& report) {
     json["partitions"] =
         array_of(tree->partitions, std::bind_front(partition_json, std::cref(*tree)));
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+  return indented(json);
 }
 
 }  // namespace heddle::check

@@ -3,7 +3,7 @@ find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 heddle_protos(cli)
 heddle_room(cli
-  ROOMS access check config hdfs model protocol rpc web manager node
+  ROOMS access advice check config hdfs model protocol rpc sim web manager node
   PRIVATE heddle_cli_protos CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json
   EXCLUDE "/main\\.cc$")
 

@@ -47,20 +47,6 @@ Result<check::GivenSizes> given_sizes(const CheckOptions& options) {
   return sizes;
 }
 
-// An empty folder is a valid site, but here it is more likely the wrong folder.
-Result<> require_site_files(const config::Site& site) {
-  if (!site.folder()) {
-    return fail("Name the folder to check, or set HADOOP_CONF_DIR");
-  }
-  std::error_code ignored;
-  if (site.problems().empty() && site.keys_under("").empty() &&
-      !std::filesystem::exists(*site.folder() / "yarn-site.xml", ignored)) {
-    return fail("{} has no yarn-site.xml, and no other file with settings that the daemons read",
-                site.folder()->string());
-  }
-  return {};
-}
-
 Result<int> run_check(const CheckOptions& options, const Invocation& invocation) {
   const check::GivenSizes sizes = HEDDLE_TRY(given_sizes(options));
   auto site =

@@ -83,10 +83,6 @@ std::string findings_text(std::string_view title, const std::vector<Finding>& fi
   return text.empty() ? "" : fmt::format("{}\n{}\n", title, text);
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 std::string check_text(const check::Report& report) {

@@ -49,13 +49,17 @@ Action keep_command(CLI::App& command);
 Action logs_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);
+Action plan_command(CLI::App& command);
 Action queue_command(CLI::App& command);
 Action queues_command(CLI::App& command);
+Action record_command(CLI::App& command);
 Action resourcemanager_command(CLI::App& command);
 Action rmadmin_command(CLI::App& command);
 Action run_command(CLI::App& command);
+Action simulate_command(CLI::App& command);
 Action up_command(CLI::App& command);
 Action version_command(CLI::App& command);
+Action why_command(CLI::App& command);
 
 // What `heddle run` starts in its containers.
 Action run_master_command(CLI::App& command);

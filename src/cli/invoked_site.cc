@@ -38,6 +38,19 @@ void apply_settings(const Invocation& invocation, config::Site& site) {
   }
 }
 
+Result<> require_site_files(const config::Site& site) {
+  if (!site.folder()) {
+    return fail("Name the folder to check, or set HADOOP_CONF_DIR");
+  }
+  std::error_code ignored;
+  if (site.problems().empty() && site.keys_under("").empty() &&
+      !std::filesystem::exists(*site.folder() / "yarn-site.xml", ignored)) {
+    return fail("{} has no yarn-site.xml, and no other file with settings that the daemons read",
+                site.folder()->string());
+  }
+  return {};
+}
+
 std::string variable_of(const config::Environment& environment, std::string_view name) {
   const auto found = environment.find(name);
   return found == environment.end() ? "" : found->second;

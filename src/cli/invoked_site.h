@@ -12,6 +12,9 @@ namespace heddle::cli {
 config::Site load_site(const Invocation& invocation);
 void apply_settings(const Invocation& invocation, config::Site& site);
 
+// An empty folder is a valid site, but one that is to be judged is more likely the wrong folder.
+Result<> require_site_files(const config::Site& site);
+
 // Empty if it is not set.
 std::string variable_of(const config::Environment& environment, std::string_view name);
 

@@ -59,6 +59,13 @@ ManagerClient::ManagerClient(config::Site& site, Port port)
   client_ = std::make_unique<rpc::BlockingClient>(std::move(options));
 }
 
+Error ManagerClient::explain_failure(const rpc::CallError& error) {
+  if (error.exception_class == rpc::kNoSuchMethodException) {
+    return {"This needs Heddle's manager, and the one that answers is Hadoop's"};
+  }
+  return {error.message};
+}
+
 rpc::CallResult<proto::ApplicationReport> ManagerClient::report(const ApplicationId& id,
                                                                 const std::stop_token& stop) {
   proto::GetApplicationReportRequest request;

@@ -31,6 +31,16 @@ class ManagerClient {
     return response;
   }
 
+  // For a call that Hadoop's manager does not have.
+  template <class Request, class Response>
+  Result<Response> call_heddle(rpc::Method<Request, Response> method, const Request& request) {
+    auto response = call(method, request);
+    if (!response) {
+      return std::unexpected(explain_failure(response.error()));
+    }
+    return *std::move(response);
+  }
+
   rpc::CallResult<proto::ApplicationReport> report(const ApplicationId& id,
                                                    const std::stop_token& stop = {});
 
@@ -46,6 +56,8 @@ class ManagerClient {
 
  private:
   ManagerClient(config::Site& site, Port port);
+
+  static Error explain_failure(const rpc::CallError& error);
 
   config::ManagerAddresses addresses_;
   std::string advice_;

@@ -204,6 +204,9 @@ void Cluster::retire(AppRef ref) {
     scheduler_.remove_application(std::exchange(application.seat, {}));
     note_occupancy(leaf);
   }
+  if (is_tracing_) {
+    trace(application, {.kind = TraceEvent::Kind::kFinished});
+  }
   expect_kept_files(application);
   absl::btree_set<NodeRef> nodes;  // for an order that does not depend on hashing
   for (const auto& [node, round] : std::exchange(application.nodes, {})) {

@@ -11,8 +11,6 @@ namespace {
 // Some milliseconds of work, after which those who wait for the owner get their turn.
 constexpr std::size_t kPlacementsPerPass = 10'000;
 
-constexpr Duration kExplanationInterval{1000};
-
 }  // namespace
 
 Cluster::Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start)
@@ -88,6 +86,7 @@ void Cluster::preempt(const scheduler::Preemptions& preemptions) {
   for (const auto& [victim, for_queue] : preemptions.due) {
     // The end of its master may have stopped it already.
     if (scheduler_.containers()[victim].application) {
+      effects_.preempted.push_back({containers_[victim].id, for_queue});
       preempt(victim,
               fmt::format("Container preempted by scheduler, to make room for {}", for_queue));
     }
@@ -140,7 +139,7 @@ void Cluster::settle_touched() {
 
 Changes Cluster::take_changes() {
   // Why an application waits can change although nothing happens to it.
-  if (now_.instant >= waiting_explained_ + kExplanationInterval) {
+  if (now_.instant >= waiting_explained_ + settings_.explanation_interval) {
     waiting_explained_ = now_.instant;
     changed_applications_.insert(waiting_.begin(), waiting_.end());
   }

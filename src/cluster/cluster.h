@@ -106,6 +106,13 @@ class Cluster {
   void set_own_label(NodeRef node, std::optional<std::string> label);
   void remove_node(NodeRef node, NodeState state);
 
+  // For a copy that will run on without its nodes and masters. Nothing in it expires, and the
+  // containers that were being stopped are gone.
+  void begin_rehearsal();
+
+  // While it is on, Effects::trace tells of the workload, beginning with what is there.
+  void set_tracing(bool is_on);
+
   // For readers, after advance(). Pointers are null for what is unknown.
   Changes take_changes();
   [[nodiscard]] Moment now() const { return now_; }
@@ -113,6 +120,7 @@ class Cluster {
   [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
   [[nodiscard]] const Application* find(const ApplicationId& id) const;
   [[nodiscard]] const Node* find(const NodeId& id) const;
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const LabelMap& labels() const { return labels_; }
   [[nodiscard]] std::vector<NodeId> present_nodes(std::optional<NodeState> state = {}) const;
   [[nodiscard]] std::int64_t count_nodes(NodeState state) const;
@@ -265,6 +273,14 @@ class Cluster {
   [[nodiscard]] std::vector<ContainerId> choose_excess(const Node& node) const;
   void review_overcommit(NodeRef ref);
 
+  // tracing.cc
+  void trace(const Application& application, TraceEvent event);
+  void trace_present(const Application& application);
+  void trace_submission(const Application& application);
+  void trace_asks(const Application& application, std::span<const scheduler::AskRow> rows);
+  void trace_grant(const Application& application, const Grant& grant);
+  void trace_end(const Application& application, const ContainerExit& exit);
+
   Settings settings_;
   Moment start_;
   Moment now_;
@@ -273,6 +289,7 @@ class Cluster {
   scheduler::Decisions decisions_;
   Timers timers_;
   Effects effects_;
+  bool is_tracing_ = false;
 
   std::vector<bool> spent_ids_;  // one for each that was given out
   Slab<Application> applications_;

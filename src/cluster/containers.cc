@@ -78,6 +78,9 @@ std::vector<Grant> Cluster::collect_grants(Application& application) {
     const std::uint32_t round = std::exchange(application.nodes[node], application.token_round);
     grants.push_back(grant_of(ref));
     grants.back().needs_node_token = round != application.token_round;
+    if (is_tracing_) {
+      trace_grant(application, grants.back());
+    }
   }
   if (!grants.empty()) {
     timers_.set(now_.instant + settings_.container_expiry,
@@ -187,6 +190,9 @@ void Cluster::pass_on(AppRef ref, Completion completion) {
   Application& application = applications_[ref];
   const std::optional<MasterPlace>& master = application.attempt().master;
   touch(ref);
+  if (is_tracing_) {
+    trace_end(application, completion.exit);
+  }
   if (master && completion.exit.id == ContainerId{application.attempt().id, master->number}) {
     acknowledge({completion});
     master_exited(ref, completion.exit);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster/messages.h"
+#include "cluster/trace.h"
 
 namespace heddle::cluster {
 
@@ -77,6 +78,12 @@ struct NewReservation {
   Resources size;
 };
 
+// A container that was stopped to make room for a queue.
+struct Preempted {
+  ContainerId id;
+  std::string for_queue;
+};
+
 // What the cluster wants done. It does none of it itself.
 struct Effects {
   std::vector<MasterLaunch> launches;
@@ -86,6 +93,8 @@ struct Effects {
   std::vector<ApplicationId> forgotten_applications;
   std::vector<Notice> notices;
   std::vector<NewReservation> reservations;
+  std::vector<Preempted> preempted;
+  std::vector<TraceEvent> trace;
 };
 
 }  // namespace heddle::cluster

@@ -129,6 +129,9 @@ Outcome<> Cluster::apply_request(AppRef ref, AllocateRequest request) {
     const scheduler::QueueIndex leaf = scheduler_.applications()[seat].user.leaf;
     HEDDLE_TRY(settle_labels(request.asks, application.submission, leaf));
     HEDDLE_TRY(scheduler_.update_asks(seat, request.asks, maximum_allocation(leaf), now_.instant));
+    if (is_tracing_) {
+      trace_asks(application, request.asks);
+    }
   }
   HEDDLE_CHECK(
       scheduler_.update_blacklist(seat, request.blacklist_additions, request.blacklist_removals));

@@ -16,6 +16,7 @@ struct Settings {
   Duration container_expiry = std::chrono::minutes(10);  // for one that is never started
 
   Duration heartbeat_interval = std::chrono::seconds(1);
+  Duration explanation_interval = std::chrono::seconds(1);  // for readers, of why work waits
 
   // How long a departed node is remembered if the include file leaves it out.
   Duration unlisted_node_lifetime = std::chrono::minutes(1);
@@ -37,6 +38,14 @@ struct Settings {
   std::size_t finished_applications = 1000;  // how many are remembered
   std::size_t departed_nodes = 10'000;
   std::size_t diagnostics_bytes = 64 << 10;
+
+  // For a cluster whose nodes and masters are make-believe, and need not be heard from.
+  [[nodiscard]] Settings without_expiry() const {
+    Settings patient = *this;
+    patient.master_expiry = patient.node_expiry = patient.container_expiry =
+        std::chrono::years(100);
+    return patient;
+  }
 
   // A node whose heartbeats say nothing new is reported as alive only this often.
   [[nodiscard]] Duration quiet_report_interval() const { return node_expiry / 10; }

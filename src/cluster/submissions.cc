@@ -137,6 +137,9 @@ Outcome<> Cluster::take_in(Submission submission, const Requester& requester,
       break;
     }
   }
+  if (is_tracing_) {
+    trace_submission(applications_[ref]);
+  }
   start_attempt(ref);
   return {};
 }

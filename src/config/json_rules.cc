@@ -173,19 +173,30 @@ std::vector<MappingRule> read_json_rules(Site& site) {
   if (const auto text = site.text(key)) {
     return parse_json_rules(site, *text, site.origin(key));
   }
-  const std::string file_key = key + "-file";
-  const auto name = site.text(file_key);
-  if (!name) {
+  if (!site.text(key + "-file")) {
     site.warn(global_key("mapping-rule-format"), "it is json, and there are no JSON rules");
-    return {};
+  }
+  const std::optional<Property> rules = json_rules_as_property(site);
+  return rules ? parse_json_rules(site, rules->value,
+                                  {.key = key + "-file", .file = rules->origin.file})
+               : std::vector<MappingRule>();
+}
+
+std::optional<Property> json_rules_as_property(Site& site) {
+  const std::string key = global_key("mapping-rule-json");
+  const std::string file_key = key + "-file";
+  const bool is_json = to_lower(site.text(global_key("mapping-rule-format"), "")) == "json";
+  const auto name = is_json && !site.text(key) ? site.text(file_key) : std::nullopt;
+  if (!name) {
+    return std::nullopt;
   }
   const auto file = local_file(*name, site.folder().value_or(""));
   const auto text = file ? read_text_file(*file) : std::unexpected(file.error());
   if (!text) {
     site.reject(file_key, text.error().message);
-    return {};
+    return std::nullopt;
   }
-  return parse_json_rules(site, *text, {.key = file_key, .file = *file});
+  return Property{{key, *file}, *text};
 }
 
 std::string to_json(const std::vector<MappingRule>& rules) {

@@ -11,8 +11,8 @@ std::string tuning_key(std::string_view setting) {
 }
 
 bool monitors_preemption(Site& site) {
-  const std::string key = "yarn.resourcemanager.scheduler.monitor.policies";
-  const bool is_on = site.boolean("yarn.resourcemanager.scheduler.monitor.enable", false);
+  const std::string key = kMonitorPoliciesKey;
+  const bool is_on = site.boolean(kMonitorKey, false);
   bool is_listed = false;
   for (const std::string& policy : site.list(key, "ProportionalCapacityPreemptionPolicy")) {
     const std::string name = plain_class_name(policy);
@@ -74,7 +74,7 @@ void read_what_always_holds(Site& site) {
 PreemptionPlan read_preemption(Site& site) {
   PreemptionPlan plan;
   plan.enabled = monitors_preemption(site);
-  plan.observe_only = site.boolean(tuning_key("observe_only"), false);
+  plan.observe_only = site.boolean(kObserveOnlyKey, false);
   plan.interval =
       site.duration(tuning_key("monitoring_interval"), plan.interval, Duration(1), Duration(1));
   plan.wait_before_kill = site.duration(tuning_key("max_wait_before_kill"), plan.wait_before_kill);

@@ -121,7 +121,7 @@ void read_cluster_limits(Site& site, QueuePlan& plan) {
 void check_fixed_settings(Site& site, const QueuePlan& old_plan, const QueuePlan& plan) {
   constexpr const char* kCause = "this changes only with a restart";
   if (plan.flavour != old_plan.flavour) {
-    site.reject("yarn.resourcemanager.scheduler.class", kCause);
+    site.reject(kSchedulerKey, kCause);
   } else if (plan.calculator != old_plan.calculator) {
     site.reject(global_key("resource-calculator"), kCause);
   }
@@ -220,7 +220,7 @@ QueuePlan read_capacity_plan(Site& site, const QueuePlan* in_force) {
 std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force,
                                          const std::set<std::string>& busy) {
   reject_other_sources(site);
-  const std::string key = "yarn.resourcemanager.scheduler.class";
+  const std::string key = kSchedulerKey;
   const std::string written = site.text(key, "CapacityScheduler");
   const std::string scheduler = plain_class_name(written);
   QueuePlan plan;

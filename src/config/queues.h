@@ -11,6 +11,7 @@
 
 namespace heddle::config {
 
+inline constexpr const char* kSchedulerKey = "yarn.resourcemanager.scheduler.class";
 inline constexpr std::size_t kMaxQueues = 50'000;
 
 // The queues of the site's scheduler. There is no plan if the site has a problem of any kind, and

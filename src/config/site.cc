@@ -89,12 +89,28 @@ Site Site::of(const Pairs& pairs, Environment environment) {
   return site;
 }
 
-Site Site::reload() const {
+Site Site::reload() const { return reloaded(&Site::read_files); }
+
+Site Site::reload_from(std::vector<Property> properties) const {
+  return reloaded([&](Site& site) { site.take_in(std::move(properties)); });
+}
+
+std::vector<Property> Site::properties_read(std::string_view prefix) const {
+  std::vector<Property> properties;
+  for (const auto& [key, setting] : settings_) {
+    if (setting.value && (setting.was_read || key.starts_with(prefix))) {
+      properties.push_back({setting.origin, *setting.value, setting.is_final});
+    }
+  }
+  return properties;
+}
+
+Site Site::reloaded(const std::function<void(Site&)>& read) const {
   Site site;
   site.folder_ = folder_;
   site.environment_ = environment_;
   site.java_properties_ = java_properties_;
-  site.read_files();
+  read(site);
   for (const auto& [key, value] : given_) {
     site.set(key, value);
   }
@@ -115,6 +131,7 @@ void Site::set(const std::string& key, std::string value) {
   given_.emplace_back(key, value);
   Setting& setting = settings_[std::string(current_name(key))];
   setting.origin = {.key = key, .file = "(given)"};
+  setting.was_read = false;
   setting.value = value.empty() ? std::nullopt : std::optional(std::move(value));
 }
 
@@ -159,7 +176,11 @@ void Site::read_file(const std::filesystem::path& file) {
   for (Problem& warning : content.warnings) {
     note_once(warnings_, std::move(warning));
   }
-  for (Property& property : content.properties) {
+  take_in(std::move(content.properties));
+}
+
+void Site::take_in(std::vector<Property> properties) {
+  for (Property& property : properties) {
     Setting& setting = settings_[std::string(current_name(property.origin.key))];
     if (!setting.is_final) {
       // An empty value is no value: it leaves an earlier one in force.
@@ -192,6 +213,10 @@ bool Site::is_final(std::string_view key) const {
 
 Origin Site::origin(std::string_view key) const {
   return is_set(key) ? find(key)->origin : Origin{.key = std::string(key)};
+}
+
+std::optional<std::string> Site::written(std::string_view key) const {
+  return is_set(key) ? find(key)->value : std::nullopt;
 }
 
 std::vector<std::string> Site::keys_under(std::string_view prefix) const {

@@ -18,6 +18,7 @@
 #include "config/environment.h"
 #include "config/problem.h"
 #include "config/values.h"
+#include "config/xml.h"
 #include "model/acl.h"
 #include "model/origin.h"
 #include "model/ratio.h"
@@ -25,6 +26,8 @@
 namespace heddle::config {
 
 inline constexpr std::int64_t kMegabyte = std::int64_t{1} << 20;
+
+struct XmlTree;
 
 struct Bounds {
   std::int64_t least = 0;
@@ -57,6 +60,16 @@ class Site {
   // The XML files as they are now, under the same environment, and with what set() was given.
   [[nodiscard]] Site reload() const;
 
+  // The same, as if the files held these instead.
+  [[nodiscard]] Site reload_from(std::vector<Property> properties) const;
+
+  // As they were written: those that have been read, and those whose keys start with `prefix`.
+  [[nodiscard]] std::vector<Property> properties_read(std::string_view prefix) const;
+
+  // What stands in for the Fair Scheduler's allocation file, if anything does.
+  void set_allocations(std::shared_ptr<const XmlTree> tree) { allocations_ = std::move(tree); }
+  [[nodiscard]] const XmlTree* allocations() const { return allocations_.get(); }
+
   // A copy that has also read this file of the folder, if it is there, and has only its problems.
   [[nodiscard]] Site with_file(std::string_view name) const;
 
@@ -76,6 +89,9 @@ class Site {
   [[nodiscard]] bool is_set(std::string_view key) const;
   [[nodiscard]] bool is_final(std::string_view key) const;
   [[nodiscard]] Origin origin(std::string_view key) const;  // with no file, if it is not set
+
+  // With its variables, and without counting as read.
+  [[nodiscard]] std::optional<std::string> written(std::string_view key) const;
 
   // The keys that are set and start with `prefix`, in order. This does not count as reading them.
   [[nodiscard]] std::vector<std::string> keys_under(std::string_view prefix) const;
@@ -130,9 +146,11 @@ class Site {
 
   Site() = default;
 
+  [[nodiscard]] Site reloaded(const std::function<void(Site&)>& read) const;
   void read_files();
   void read_if_present(std::string_view name);
   void read_file(const std::filesystem::path& file);
+  void take_in(std::vector<Property> properties);
   [[nodiscard]] const Setting* find(std::string_view key) const;
   std::optional<std::string> raw(std::string_view key);
   std::optional<std::string> variable(std::string_view name);
@@ -146,6 +164,7 @@ class Site {
   Pairs given_;
   std::map<std::string, std::string, std::less<>> java_properties_;
   std::map<std::string, Setting, std::less<>> settings_;
+  std::shared_ptr<const XmlTree> allocations_;
   std::vector<Problem> problems_;
   std::vector<Problem> warnings_;
   std::shared_ptr<Names> asked_;  // with the copies that with_file() makes

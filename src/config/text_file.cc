@@ -29,14 +29,14 @@ Result<std::string> from_utf16(std::string wide, const std::filesystem::path& fi
 
 }  // namespace
 
-Result<std::string> read_text_file(const std::filesystem::path& file) {
+Result<std::string> read_text_file(const std::filesystem::path& file, std::size_t most_bytes) {
   std::error_code error;
   const std::size_t size = std::filesystem::file_size(file, error);
   if (error) {
     return fail_errno(fmt::format("cannot read {}", file.string()), error.value());
   }
-  if (size > kMaxTextFileBytes) {
-    return fail("{} is larger than {} MB", file.string(), kMaxTextFileBytes >> 20);
+  if (size > most_bytes) {
+    return fail("{} is larger than {} MB", file.string(), most_bytes >> 20);
   }
   std::string text(size, '\0');
   if (!std::ifstream(file, std::ios::binary).read(text.data(), std::ssize(text))) {

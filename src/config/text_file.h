@@ -16,7 +16,8 @@ inline constexpr std::size_t kMaxTextFileBytes = std::size_t{16} << 20;
 inline constexpr const char* kNoBreakSpace = "\u00a0";
 
 // A regular file, as UTF-8 and without its byte-order mark.
-Result<std::string> read_text_file(const std::filesystem::path& file);
+Result<std::string> read_text_file(const std::filesystem::path& file,
+                                   std::size_t most_bytes = kMaxTextFileBytes);
 
 struct WordLine {
   int number = 0;

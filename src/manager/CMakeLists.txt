@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
-heddle_room(manager ROOMS model config access scheduler cluster view rpc protocol hdfs store web
+heddle_room(manager ROOMS model config access scheduler check cluster sim advice view rpc protocol hdfs store web
   PRIVATE absl::time nlohmann_json::nlohmann_json)

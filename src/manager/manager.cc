@@ -8,10 +8,12 @@
 #include "base/version.h"
 #include "config/queues.h"
 #include "config/start.h"
+#include "manager/adviser.h"
 #include "manager/allocation_watcher.h"
 #include "manager/label_keeper.h"
 #include "manager/launcher.h"
 #include "manager/node_keeper.h"
+#include "manager/recording.h"
 #include "manager/services.h"
 #include "manager/ui_feed.h"
 #include "protocol/methods.h"
@@ -49,6 +51,7 @@ class RunningManager final : public Manager {
     allocation_watcher_ = {};
     historian_ = {};
     node_keeper_.stop();
+    adviser_.stop();
     web_.reset();
     servers_.clear();
     labels_.reset();
@@ -70,6 +73,8 @@ class RunningManager final : public Manager {
     add_application_queries(client, context_);
     add_cluster_queries(client, context_);
     add_label_queries(client, context_);
+    add_advice_calls(client, context_, adviser_);
+    add_record_call(client, context_, recording_);
     rpc::Service admin = admin_service(context_);
     add_group_calls(admin, context_);
     add_node_commands(admin, context_);
@@ -105,6 +110,7 @@ class RunningManager final : public Manager {
     web::ui::add_api(routes, {snapshots, holdings_source(owner_, publisher_), history_, *policy_,
                               settings_.cluster.acls_enabled});
     historian_ = record_history(owner_, history_);
+    add_advice_routes(routes, context_, adviser_);
     web_->serve(std::move(routes));
     return {};
   }
@@ -127,6 +133,7 @@ class RunningManager final : public Manager {
     }
     desk_.carry_out(effects);
     publisher_.carry_out(effects);
+    recording_.note(std::move(effects.trace), now);
     for (const auto& [is_warning, text] : effects.notices) {
       is_warning ? log::warn("{}", text) : log::info("{}", text);
     }
@@ -158,6 +165,8 @@ class RunningManager final : public Manager {
   Launcher launcher_;
   NodeKeeper node_keeper_;
   Context context_;
+  Adviser adviser_{context_};
+  Recording recording_{owner_, issuer_.types};
   Addresses addresses_;
   std::vector<std::unique_ptr<rpc::Server>> servers_;
   std::unique_ptr<web::Server> web_;

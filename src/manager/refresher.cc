@@ -29,6 +29,11 @@ Result<> Refresher::reload_allocations() {
   return read_and_apply(site);
 }
 
+Refresher::InForce Refresher::in_force() {
+  const std::scoped_lock lock(mutex_);
+  return {site_, in_force_};
+}
+
 std::vector<std::filesystem::path> Refresher::allocation_files() {
   const std::scoped_lock lock(mutex_);
   if (in_force_->flavour != Flavour::kFair) {

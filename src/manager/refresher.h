@@ -22,6 +22,12 @@ class Refresher {
   Result<> refresh();
   Result<> reload_allocations();  // a Fair file alone, under the site's settings as they were
 
+  struct InForce {
+    config::Site site;
+    std::shared_ptr<const QueuePlan> plan;
+  };
+  InForce in_force();
+
   // Those whose change calls for reload_allocations(). None unless the plan is a Fair one.
   std::vector<std::filesystem::path> allocation_files();
 

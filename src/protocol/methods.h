@@ -52,6 +52,11 @@ class GetAllResourceTypeInfoRequest;
 class GetAllResourceTypeInfoResponse;
 class KeepApplicationRequest;
 class KeepApplicationResponse;
+class WhyRequest;
+class PlanRequest;
+class AdviceResponse;
+class RecordRequest;
+class RecordResponse;
 class SignalContainerRequest;
 class SignalContainerResponse;
 class RegisterApplicationMasterRequest;
@@ -160,6 +165,9 @@ inline constexpr rpc::Method<proto::SignalContainerRequest, proto::SignalContain
 // heddle.proto, in the client protocol
 inline constexpr rpc::Method<proto::KeepApplicationRequest, proto::KeepApplicationResponse>
     kKeepApplication{"heddleKeepApplication"};
+inline constexpr rpc::Method<proto::WhyRequest, proto::AdviceResponse> kWhy{"heddleWhy"};
+inline constexpr rpc::Method<proto::PlanRequest, proto::AdviceResponse> kPlan{"heddlePlan"};
+inline constexpr rpc::Method<proto::RecordRequest, proto::RecordResponse> kRecord{"heddleRecord"};
 
 // master.proto
 inline constexpr std::string_view kMasterProtocol =

@@ -76,7 +76,6 @@ Refusal Scheduler::explain_admission(const Application& application) const {
 std::optional<Refusal> Scheduler::explain_maximums(const Ask& ask) const {
   const Application& application = applications_[ask.application];
   const Ledger& ledger = pools_[ask.pool].ledger;
-  const Line& line = pools_[ask.pool].line;
   for (const QueueIndex queue : plan_->lineage(application.user.leaf)) {
     // A maximum that is all of the parent's is not the cause, and raising it would not help.
     const bool is_capped = ledger.account(queue).limits.is_capped;
@@ -84,6 +83,13 @@ std::optional<Refusal> Scheduler::explain_maximums(const Ask& ask) const {
       return *std::move(refusal);
     }
   }
+  return explain_holdup(ask);
+}
+
+std::optional<HeldBehind> Scheduler::explain_holdup(const Ask& ask) const {
+  const Application& application = applications_[ask.application];
+  const Ledger& ledger = pools_[ask.pool].ledger;
+  const Line& line = pools_[ask.pool].line;
   std::optional<QueueIndex> below;
   for (const QueueIndex queue : plan_->lineage(application.user.leaf)) {
     const AskRef blocker = line.blocker(queue);

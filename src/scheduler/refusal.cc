@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
+#include "base/text.h"
+
 namespace heddle::scheduler {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 struct Describer {
   const ResourceTypes& types;
@@ -131,12 +131,35 @@ struct Describer {
 }  // namespace
 
 std::string describe(const Wait& wait, const ResourceTypes& types) {
-  const Describer describer{types, wait.label.empty() ? "the cluster" : "partition " + wait.label};
-  std::string text = std::visit(describer, wait.refusal);
-  if (wait.preemption) {
-    text += "; " + std::visit(describer, *wait.preemption);
-  }
-  return text;
+  const std::string text = describe(wait.refusal, wait.label, types);
+  return wait.preemption ? text + "; " + describe(*wait.preemption, types) : text;
+}
+
+std::string describe(const Refusal& refusal, const std::string& label, const ResourceTypes& types) {
+  return std::visit(Describer{types, describe_partition(label)}, refusal);
+}
+
+std::string describe(const PreemptionNote& note, const ResourceTypes& types) {
+  return std::visit(Describer{types, ""}, note);
+}
+
+std::string describe_partition(const std::string& label) {
+  return label.empty() ? "the cluster" : "partition " + label;
+}
+
+std::string_view name_of(const Refusal& refusal) {
+  constexpr std::array kNames{
+      "no_nodes",   "label_access",  "parallel_limit", "master_limit",
+      "user_limit", "queue_maximum", "held_behind",    "no_node_large_enough",
+      "no_room",    "locality",      "blacklist",      "turn_is_coming"};
+  static_assert(kNames.size() == std::variant_size_v<Refusal>);
+  return kNames[refusal.index()];
+}
+
+std::string_view name_of(const PreemptionNote& note) {
+  constexpr std::array kNames{"preemption_pending", "preemption_protected", "beyond_guarantee"};
+  static_assert(kNames.size() == std::variant_size_v<PreemptionNote>);
+  return kNames[note.index()];
 }
 
 }  // namespace heddle::scheduler

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "base/time.h"
@@ -122,7 +123,15 @@ struct Wait {
   std::optional<PreemptionNote> preemption;
 };
 
-// A clause that can follow "because".
+// Clauses that can follow "because".
 std::string describe(const Wait& wait, const ResourceTypes& types);
+std::string describe(const Refusal& refusal, const std::string& label, const ResourceTypes& types);
+std::string describe(const PreemptionNote& note, const ResourceTypes& types);
+
+std::string describe_partition(const std::string& label);  // "the cluster", "partition gpu"
+
+// For programs: "master_limit".
+std::string_view name_of(const Refusal& refusal);
+std::string_view name_of(const PreemptionNote& note);
 
 }  // namespace heddle::scheduler

@@ -85,21 +85,26 @@ const ParallelLimit& Roster::limit_of(const std::string& user) const {
 }
 
 std::optional<ParallelLimitReached> Roster::check_parallel(MemberRef member) const {
+  std::vector<ParallelLimitReached> reached = parallel_limits_reached(member);
+  return reached.empty() ? std::nullopt : std::optional(std::move(reached.front()));
+}
+
+std::vector<ParallelLimitReached> Roster::parallel_limits_reached(MemberRef member) const {
   const Member& user = members_[member];
+  std::vector<ParallelLimitReached> reached;
   for (const QueueIndex queue : plan_->lineage(user.leaf)) {
     const auto& [most, origin] = plan_->queues[queue].parallel_applications;
     if (most && queues_[queue].admitted >= *most) {
-      return ParallelLimitReached{
-          plan_->queues[queue].path, queues_[queue].admitted, {*most, origin}};
+      reached.push_back({plan_->queues[queue].path, queues_[queue].admitted, {*most, origin}});
     }
   }
   const auto& [most, origin] = limit_of(user.user);
   const auto found = admitted_by_user_.find(user.user);
   const std::int64_t running = found == admitted_by_user_.end() ? 0 : found->second;
   if (most && running >= *most) {
-    return ParallelLimitReached{"user " + user.user, running, {*most, origin}};
+    reached.push_back({"user " + user.user, running, {*most, origin}});
   }
-  return std::nullopt;
+  return reached;
 }
 
 bool Roster::shares_a_parallel_limit(MemberRef member) const {

@@ -48,6 +48,9 @@ class Roster {
                                             std::int64_t most) const;
   [[nodiscard]] std::optional<ParallelLimitReached> check_parallel(MemberRef member) const;
 
+  // Each limit that check_parallel() could name, from the leaf's to the user's.
+  [[nodiscard]] std::vector<ParallelLimitReached> parallel_limits_reached(MemberRef member) const;
+
   // Whether the end of one of the member's applications can let one in elsewhere than in its leaf.
   [[nodiscard]] bool shares_a_parallel_limit(MemberRef member) const;
 

@@ -160,6 +160,11 @@ class Scheduler {
   // Empty if the application waits for nothing.
   [[nodiscard]] std::optional<Wait> explain(AppRef application, Instant now) const;
 
+  // Parts of an explanation. obstacles.h gathers all of them.
+  [[nodiscard]] Refusal explain_ask(const Ask& ask, Instant now) const;
+  [[nodiscard]] std::optional<HeldBehind> explain_holdup(const Ask& ask) const;
+  [[nodiscard]] std::optional<PreemptionNote> explain_preemption(const Ask& ask) const;
+
   [[nodiscard]] std::int64_t maximum_applications(QueueIndex leaf) const;
 
   // What it could still get, in the partitions that it has asked in.
@@ -260,12 +265,10 @@ class Scheduler {
   void enforce(const preemption::Claim& claim, Instant now, Preemptions& out);
 
   // explain.cc
-  [[nodiscard]] Refusal explain_ask(const Ask& ask, Instant now) const;
   [[nodiscard]] Refusal explain_admission(const Application& application) const;
   [[nodiscard]] std::optional<Refusal> explain_maximums(const Ask& ask) const;
   [[nodiscard]] bool is_ahead(const Ask& other, const Ask& ask,
                               std::optional<QueueIndex> branch) const;
-  [[nodiscard]] std::optional<PreemptionNote> explain_preemption(const Ask& ask) const;
 
   std::shared_ptr<const QueuePlan> plan_;
   QueueNames queue_names_;

@@ -4,6 +4,7 @@
 
 #include "config/fair/allocations.h"
 #include "config/fair/rules.h"
+#include "config/preemption.h"
 #include "config/queue_keys.h"
 #include "config/resource_types.h"
 
@@ -43,7 +44,7 @@ std::map<std::string, bool> read_master_preemption_by_queue(Site& site) {
 // The queues' timeouts do the pacing, so nothing else holds a round back.
 PreemptionPlan read_fair_preemption(Site& site) {
   return {
-      .enabled = site.boolean("yarn.scheduler.fair.preemption", false),
+      .enabled = site.boolean(kFairPreemptionKey, false),
       .interval = site.duration("yarn.scheduler.fair.update-interval-ms", Duration(500),
                                 Duration(1), Duration(1)),
       .wait_before_kill =
@@ -61,19 +62,6 @@ PreemptionPlan read_fair_preemption(Site& site) {
   };
 }
 
-XmlTree read_allocation_tree(Site& site, bool must_exist) {
-  const std::filesystem::path file = allocation_file(site);
-  if (std::error_code error; !must_exist && !std::filesystem::exists(file, error) && !error) {
-    site.warn({{.file = file}, "there is no such file, so every queue will be made on demand"});
-    return {};
-  }
-  XmlTree tree = read_xml_tree(file);
-  for (const Problem& problem : tree.problems) {
-    site.reject(problem);
-  }
-  return tree;
-}
-
 }  // namespace
 
 std::filesystem::path allocation_file(Site& site) {
@@ -83,6 +71,22 @@ std::filesystem::path allocation_file(Site& site) {
     site.reject(kAllocationFileKey, fmt::format("\"{}\": {}", name, file.error().message));
   }
   return file.value_or("");
+}
+
+XmlTree read_allocation_tree(Site& site, bool must_exist) {
+  const std::filesystem::path file = allocation_file(site);
+  if (site.allocations() != nullptr) {
+    return *site.allocations();
+  }
+  if (std::error_code error; !must_exist && !std::filesystem::exists(file, error) && !error) {
+    site.warn({{.file = file}, "there is no such file, so every queue will be made on demand"});
+    return {};
+  }
+  XmlTree tree = read_xml_tree(file);
+  for (const Problem& problem : tree.problems) {
+    site.reject(problem);
+  }
+  return tree;
 }
 
 QueuePlan read_plan(Site& site, const QueuePlan* in_force) {

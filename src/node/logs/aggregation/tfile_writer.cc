@@ -30,7 +30,7 @@ std::string number(std::int64_t value) {
   return big_endian(kLongNumberBase + bytes, 1) + big_endian(value, bytes);
 }
 
-std::string counted(std::string_view bytes) { return number(std::ssize(bytes)).append(bytes); }
+std::string with_length(std::string_view bytes) { return number(std::ssize(bytes)).append(bytes); }
 
 std::string region_bytes(const Region& region) {
   return number(region.offset) + number(region.stored_size) + number(region.raw_size);
@@ -68,7 +68,7 @@ Result<> Writer::begin_entry(std::string_view key) {
   }
   block_.last_key = key;
   ++block_.entries;
-  return put_in_block(counted(key));
+  return put_in_block(with_length(key));
 }
 
 Result<> Writer::append(std::string_view bytes) {
@@ -97,7 +97,7 @@ Result<> Writer::finish() {
   std::string index = number(std::ssize(meta_blocks));
   for (const auto& [name, bytes] : meta_blocks) {
     HEDDLE_TRY(put_in_block(bytes));
-    index += counted(name) + counted(compression_) + region_bytes(HEDDLE_TRY(end_block()));
+    index += with_length(name) + with_length(compression_) + region_bytes(HEDDLE_TRY(end_block()));
   }
   unwritten_.append(index).append(big_endian(position_, 8)).append(kVersion).append(kMagic);
   HEDDLE_TRY(file_.write(unwritten_));
@@ -110,19 +110,19 @@ std::string Writer::summary() const {
     entries += block.entries;
   }
   const std::string_view no_comparator;
-  return std::string(kVersion) + number(entries) + counted(no_comparator);
+  return std::string(kVersion) + number(entries) + with_length(no_comparator);
 }
 
 std::string Writer::keys() const {
-  std::string bytes = counted(counted(first_key_));
+  std::string bytes = with_length(with_length(first_key_));
   for (const Block& block : blocks_) {
-    bytes += counted(counted(block.last_key) + number(block.entries));
+    bytes += with_length(with_length(block.last_key) + number(block.entries));
   }
   return bytes;
 }
 
 std::string Writer::regions() const {
-  std::string bytes = counted(compression_) + number(std::ssize(blocks_));
+  std::string bytes = with_length(compression_) + number(std::ssize(blocks_));
   for (const Block& block : blocks_) {
     bytes += region_bytes(block.region);
   }

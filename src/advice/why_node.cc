@@ -1,0 +1,108 @@
+// Why a node takes no more work.
+
+#include <algorithm>
+#include <array>
+
+#include "advice/waits.h"
+#include "base/text.h"
+
+namespace heddle::advice {
+namespace {
+
+// How near an ask comes to being placed on a node.
+enum class Fit { kOtherPartition, kUnwanted, kTooLarge, kNoRoom, kFits };
+
+constexpr std::array kMisfits{
+    "asked for another partition",
+    "ruled it out, by a blacklist or by insisting on other nodes",
+    "asked for more than its whole size",
+    "asked for more than it has free",
+};
+
+Fit fit_of(const scheduler::Scheduler& scheduler, const scheduler::Ask& ask,
+           scheduler::NodeRef ref) {
+  const scheduler::Node& node = scheduler.nodes().all()[ref];
+  const auto is_here = [&](const scheduler::Search& search) { return node.is_in(search.pool); };
+  if (!node.is_in(ask.pool) && std::ranges::none_of(ask.searches, is_here)) {
+    return Fit::kOtherPartition;
+  }
+  if (!ask.wishes.would_take(ref, node, scheduler.applications()[ask.application].blacklist)) {
+    return Fit::kUnwanted;
+  }
+  if (!scheduler.measure().fits(ask.size, node.spec.size)) {
+    return Fit::kTooLarge;
+  }
+  return scheduler.measure().fits(ask.size, node.free - node.reserved) ? Fit::kFits : Fit::kNoRoom;
+}
+
+void note_reservations(const scheduler::Scheduler& scheduler, const scheduler::Node& node,
+                       Answer& answer) {
+  for (const scheduler::ReservationRef ref : node.reservations) {
+    const scheduler::Ask& ask = scheduler.asks()[scheduler.reservations()[ref].ask];
+    answer.notes.push_back(fmt::format(
+        "It is saving up {} for {}.", scheduler.plan().resource_types.describe(ask.size),
+        to_string(scheduler.applications()[ask.application].spec.id)));
+  }
+}
+
+// Each application counts by the ask that comes nearest. Those that would fit are returned.
+std::vector<scheduler::AskRef> sort_out_waiting(const scheduler::Scheduler& scheduler,
+                                                scheduler::NodeRef node, Answer& answer) {
+  std::array<std::size_t, kMisfits.size()> misfits{};
+  std::vector<scheduler::AskRef> fitting;
+  const auto fit = [&](scheduler::AskRef ask) {
+    return fit_of(scheduler, scheduler.asks()[ask], node);
+  };
+  for (const scheduler::AppRef application : scheduler.applications().handles()) {
+    const std::vector<scheduler::AskRef> asks = wanted_asks(scheduler, application);
+    if (asks.empty()) {
+      continue;
+    }
+    if (const scheduler::AskRef nearest = std::ranges::max(asks, {}, fit);
+        fit(nearest) == Fit::kFits) {
+      fitting.push_back(nearest);
+    } else {
+      ++misfits[static_cast<std::size_t>(fit(nearest))];
+    }
+  }
+  for (std::size_t kind = 0; kind < misfits.size(); ++kind) {
+    if (misfits[kind] > 0) {
+      answer.notes.push_back(
+          fmt::format("{} {}.", counted(misfits[kind], "waiting application"), kMisfits[kind]));
+    }
+  }
+  if (!fitting.empty()) {
+    answer.notes.push_back(fmt::format("{} would fit here, but for a limit.",
+                                       counted(fitting.size(), "waiting application")));
+  } else if (std::ranges::max(misfits) == 0) {
+    answer.notes.emplace_back("No application waits for anything.");
+  }
+  return fitting;
+}
+
+}  // namespace
+
+void explain_node(const Live& live, const cluster::Node& node, const cluster::Requester& asker,
+                  Answer& answer) {
+  const cluster::NodeStatus& status = node.status;
+  answer.kind = SubjectKind::kNode;
+  answer.subject = status.address->rpc_address;
+  if (status.state != NodeState::kRunning) {
+    answer.summary = fmt::format("Node {} takes no containers, as it is {}.", answer.subject,
+                                 to_string(status.state));
+    if (!status.health.is_healthy) {
+      answer.notes.push_back("Its health report is: " + status.health.report);
+    }
+    return;
+  }
+  const scheduler::Scheduler& scheduler = live.cluster.scheduler();
+  const scheduler::Node& seated = scheduler.nodes().all()[node.seat];
+  answer.summary = fmt::format("Node {}{} has {} free of {}.", answer.subject,
+                               status.label.empty() ? "" : ", in partition " + status.label + ",",
+                               answer.types.describe(max_each(seated.free, {})),
+                               answer.types.describe(status.capacity));
+  note_reservations(scheduler, seated, answer);
+  explain_samples(live, sort_out_waiting(scheduler, node.seat, answer), asker, answer);
+}
+
+}  // namespace heddle::advice

@@ -1,0 +1,110 @@
+#include "manager/adviser.h"
+
+#include <chrono>
+
+#include "base/sleep.h"
+#include "check/examine.h"
+#include "manager/ask_owner.h"
+
+namespace heddle::manager {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Both well within the 20 seconds for which a command waits.
+constexpr Duration kTimeForWhy = 5s;
+constexpr Duration kTimeForPlan = 12s;
+
+// Copying holds up the owner, and so gets no more than this part of its time.
+constexpr int kRestPerCopy = 10;
+
+check::GivenSizes sizes_of_partitions(const cluster::Cluster& cluster) {
+  const scheduler::Scheduler& scheduler = cluster.scheduler();
+  const ResourceTypes& types = scheduler.plan().resource_types;
+  check::GivenSizes sizes;
+  for (const scheduler::Pool& pool : scheduler.pools()) {
+    for (std::size_t type = 0; type < types.size(); ++type) {
+      if (pool.is_defined && pool.ledger.total() != Resources()) {
+        sizes[pool.label].amounts +=
+            fmt::format("{}{}={}{}", type == 0 ? "" : ",", types[type].name,
+                        pool.ledger.total()[type], types[type].units);
+      }
+    }
+  }
+  return sizes;
+}
+
+}  // namespace
+
+void Adviser::why(advice::Question question, Done<advice::Answer> done) {
+  context_.owner.then([this, asked = std::move(question),
+                       tell = std::move(done)](cluster::Cluster& cluster) mutable {
+    if (auto answer = advice::explain_at_once(cluster, asked)) {
+      tell(*std::move(answer));
+      return;
+    }
+    post([this, hard = std::move(asked), tell_later = std::move(tell)]() mutable {
+      with_copy(kTimeForWhy, [&](const advice::Live& live) { tell_later(explain(live, hard)); });
+    });
+  });
+}
+
+// Only for administrators: a value may name any of the manager's files, or its environment.
+void Adviser::plan(const Actor& actor, std::string proposal_json, Done<advice::Forecast> done) {
+  if (turn_down(check_administrator(context_, actor), done)) {
+    return;
+  }
+  post([this, json = std::move(proposal_json), tell = std::move(done)]() mutable {
+    const Result<advice::Proposal> proposal = advice::parse_proposal(json);
+    if (!proposal) {
+      tell(refuse(FaultKind::kRefused, "{}", proposal.error().message));
+      return;
+    }
+    const auto principal_of = std::bind_front(&access::Policy::principal, &context_.policy);
+    with_copy(kTimeForPlan,
+              [&](const advice::Live& live) { tell(forecast(live, *proposal, principal_of)); });
+  });
+}
+
+void Adviser::check(Done<std::string> done) {
+  post([this, tell = std::move(done)]() mutable {
+    const Result<check::Report> report = check::examine(
+        context_.refresher.in_force().site.reload(), {{config::Daemon::kManager, Manager::vet}},
+        ask_owner(context_.owner, sizes_of_partitions));
+    tell(report ? Outcome<std::string>(to_json(*report))
+                : refuse(FaultKind::kRefused, "{}", report.error().message));
+  });
+}
+
+void Adviser::stop() {
+  stopping_.request_stop();
+  std::unique_lock lock(mutex_);
+  const std::unique_ptr<web::Workers> ending = std::move(worker_);
+  lock.unlock();
+}
+
+void Adviser::post(web::Workers::Task task) {
+  const std::scoped_lock lock(mutex_);
+  if (worker_) {
+    worker_->post(std::move(task));
+  }
+}
+
+void Adviser::with_copy(Duration budget, const std::function<void(const advice::Live&)>& use) {
+  sleep_for(next_copy_ - steady_now(), stopping_.get_token());
+  const Refresher::InForce in_force = context_.refresher.in_force();
+  std::packaged_task<cluster::Cluster(cluster::Cluster&)> copy([this](cluster::Cluster& cluster) {
+    const Instant start = steady_now();
+    cluster::Cluster twin = cluster;
+    next_copy_ = start + ((steady_now() - start) * kRestPerCopy);
+    return twin;
+  });
+  std::future<cluster::Cluster> copied = copy.get_future();
+  context_.owner.then(std::move(copy));
+  const cluster::Cluster cluster = copied.get();
+  const Instant deadline = steady_now() + budget;
+  use({cluster, in_force.site, in_force.plan,
+       [&] { return steady_now() >= deadline || stopping_.stop_requested(); }});
+}
+
+}  // namespace heddle::manager

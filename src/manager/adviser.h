@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "advice/forecast.h"
+#include "advice/why.h"
+#include "manager/acts.h"
+#include "web/routes.h"
+#include "web/workers.h"
+
+namespace heddle::manager {
+
+// Answers `why` and `plan` on a thread of its own, one question at a time, from a copy of the
+// cluster. A question that finds too many before it is dropped, with its `done`.
+class Adviser {
+ public:
+  explicit Adviser(const Context& context) : context_(context) {}
+
+  void why(advice::Question question, Done<advice::Answer> done);
+
+  // May block on a look-up of the actor's groups.
+  void plan(const Actor& actor, std::string proposal_json, Done<advice::Forecast> done);
+
+  // What `heddle check --json` would say of the manager's folder, at the cluster's real size.
+  void check(Done<std::string> done);
+
+  // Before the owner stops.
+  void stop();
+
+ private:
+  void post(web::Workers::Task task);
+  void with_copy(Duration budget, const std::function<void(const advice::Live&)>& use);
+
+  const Context& context_;
+  Instant next_copy_;
+  std::mutex mutex_;
+  std::stop_source stopping_;
+  std::unique_ptr<web::Workers> worker_ = std::make_unique<web::Workers>(1, 32);
+};
+
+// The calls of the client protocol, and the resources under /ws/v1/heddle.
+void add_advice_calls(rpc::Service& service, const Context& context, Adviser& adviser);
+void add_advice_routes(web::Routes& routes, const Context& context, Adviser& adviser);
+
+}  // namespace heddle::manager
