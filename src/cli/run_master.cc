@@ -107,6 +107,7 @@ class JobMaster {
     for (const auto& token : news.nm_tokens()) {
       launcher.accept(token);
     }
+    launcher.try_again(news);
     for (const auto& container : news.allocated_containers()) {
       const ContainerId id = protocol::read(container.id());
       if (const auto index = tasks_.assign(id)) {

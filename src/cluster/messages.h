@@ -106,6 +106,7 @@ struct NodeRegistration {
   Resources capacity;
   Health health;
   Inventory containers;
+  bool remembers_starts = false;            // so what it does not report was never started there
   std::optional<std::string> label;         // where nodes name their own
   std::vector<ApplicationId> applications;  // those that have files there
 };

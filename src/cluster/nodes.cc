@@ -100,7 +100,8 @@ void Cluster::reconcile(NodeRef ref, const NodeRegistration& registration) {
     reported.insert(exit.id);
   }
   // One that we have not seen start may yet be started, unless the node has begun afresh.
-  const bool is_afresh = reported.empty() && registration.applications.empty();
+  const bool is_afresh =
+      !registration.remembers_starts && reported.empty() && registration.applications.empty();
   for (const ContainerId& id : containers_on(nodes_[ref])) {
     const scheduler::ContainerRef live = find_container(id);
     const bool may_yet_start = live && !containers_[live].has_started && !is_afresh;

@@ -308,7 +308,8 @@ Outcome<cluster::NodeRegistration> read_registration(
                                  .version = keep_tail(request.nm_version(), kMaxHostBytes),
                                  .capacity = HEDDLE_TRY(protocol::read(
                                      request.resource(), types, protocol::UnknownTypes::kIgnore)),
-                                 .health = read_health(request.node_status())};
+                                 .health = read_health(request.node_status()),
+                                 .remembers_starts = request.remembers_starts()};
   for (const proto::NMContainerStatus& status : request.container_statuses()) {
     add_container(protocol::read(status.container_id()), status.container_state(),
                   status.container_exit_status(),

@@ -186,6 +186,7 @@ struct Node::Parts {
   }
 
   Result<> go_on_from(Past past) {
+    address.is_inherited = past.is_whole && past.home && past.home->id == address.id;
     trust.restore(past);
     logs.restore(past);
     cache.restore(past);

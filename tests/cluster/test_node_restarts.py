@@ -29,7 +29,7 @@ READY = "echo ready"
 class Node:
     """One node under default settings for recovery, through all of its daemons."""
 
-    def __init__(self, cluster, manager=None, program=None, **settings):
+    def __init__(self, cluster, manager=None, program=None, account=None, **settings):
         prepare_for_masters(cluster)
         cluster.yarn |= {
             "yarn.scheduler.minimum-allocation-mb": 64,
@@ -37,15 +37,17 @@ class Node:
             NODE + "recovery.dir": None,
             **settings,
         }
-        self.cluster, self.program = cluster, program
-        cluster.start_manager(manager)
+        self.cluster, self.program, self.account = cluster, program, account
+        cluster.start_manager(manager or program, account)
         self.start()
         cluster.wait_for_nodes(1)
         self.place = cluster.nodes["node"]
         self.journal = self.place.local / "nmPrivate/heddle-journal"
 
     def spawn(self, **settings):
-        self.daemon = self.cluster.start_node(program=self.program, yarn=settings)
+        self.daemon = self.cluster.start_node(
+            program=self.program, yarn=settings, account=self.account
+        )
         return self.daemon
 
     def start(self, **settings):
@@ -153,8 +155,11 @@ def test_the_next_daemon_adopts_what_runs_and_reports_what_has_ended(cluster, al
     node.assert_is_clean()
 
 
-def test_an_upgrade_replaces_the_programs_under_running_containers(cluster):
-    node = Node(cluster, program=cluster.public_heddle())
+@pytest.mark.parametrize("as_root", [True, False], ids=["root", "not-root"])
+def test_an_upgrade_replaces_the_programs_under_running_containers(cluster, alice, as_root):
+    if not as_root:
+        shutil.chown(cluster.dir, alice.uid)
+    node = Node(cluster, program=cluster.public_heddle(), account=None if as_root else alice)
     master = Master(cluster)
     container = launch(master, f"{GATE}; $HEDDLE_BIN version >/dev/null && exit 3")
     old_supervisor = supervisor_of(cluster, container)
@@ -166,6 +171,19 @@ def test_an_upgrade_replaces_the_programs_under_running_containers(cluster):
     assert cluster.rest("metrics")["clusterMetrics"]["shutdownNodes"] == 0
     let_go(container)
     assert master.wait(container).exit_status == 3
+
+
+def test_heddle_run_waits_for_a_node_that_is_away(cluster):
+    # The master fits on one node only, and leaves its task only the other.
+    node = Node(cluster, **{NODE + "resource.memory-mb": 64})
+    cluster.start_node("small", yarn={NODE + "resource.memory-mb": 128})
+    cluster.wait_for_nodes(2)
+    node.kill()
+    job = cluster.spawn("job", under_test(), "run", "--memory", 64, "--", "echo", "done")
+    logs = cluster.nodes["small"].logs
+    wait_for("the grant", lambda: any("Task 0 runs" in f.read_text() for f in logs.rglob("stderr")))
+    node.start()
+    assert (job.wait(), job.log().splitlines()[-1]) == (0, "[0] done")
 
 
 @pytest.mark.parametrize("way", ["SIGINT", "supervised", "enabled", "decommissioning"])

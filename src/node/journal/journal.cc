@@ -30,7 +30,7 @@ Result<Past> Journal::open(const Path& folder, const std::vector<Path>& local_fo
                            const ResourceTypes& types, const std::string& boot) {
   codec_ = Codec(local_folders, types, boot);
   RecordFile file = HEDDLE_TRY(RecordFile::open(folder, boot));
-  Past past;
+  Past past{.is_whole = file.is_of_this_boot()};
   for (const auto& [key, value] : file.table()) {
     if (const Result<> read = codec_.decode(value, past); !read) {
       return fail("the record {} of the journal in {} {}", printable(key), folder.string(),

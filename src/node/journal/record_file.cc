@@ -170,11 +170,11 @@ Result<> RecordFile::read(const Folder& folder) {
   const Path path = folder_ / kRecordsName;
   const std::string bytes = HEDDLE_TRY(read_whole(folder, kRecordsName));
   HEDDLE_TRY(check_not_newer(bytes, path));
-  const bool is_same_boot = read_whole(folder, kBootName).value_or("") == boot_;
+  is_of_this_boot_ = read_whole(folder, kBootName).value_or("") == boot_;
   std::string_view rest = bytes;
   const Result<> sound = replay(rest, std::bind_front(&RecordFile::apply, this));
   size_ = std::ssize(bytes) - std::ssize(rest);
-  if (!sound && is_same_boot) {
+  if (!sound && is_of_this_boot_) {
     return fail(
         "the journal {} is damaged at byte {}: {}. To start without it, which ends the containers "
         "that still run, remove that file",
@@ -186,7 +186,7 @@ Result<> RecordFile::read(const Folder& folder) {
         size_, sound.error().message, (folder_ / kDamagedRecords).string());
     std::ignore = folder.remove(kDamagedRecords);
     std::ignore = linkat(folder.fd(), kRecordsName, folder.fd(), kDamagedRecords, 0);
-  } else if (is_same_boot) {
+  } else if (is_of_this_boot_) {
     file_.reset(openat(folder.fd(), kRecordsName, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC));
     if (!rest.empty() && ftruncate(file_.get(), size_) != 0) {
       file_.reset();

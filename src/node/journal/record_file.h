@@ -40,6 +40,9 @@ class RecordFile {
 
   [[nodiscard]] const Table& table() const { return table_; }
 
+  // As it was found.
+  [[nodiscard]] bool is_of_this_boot() const { return is_of_this_boot_; }
+
   // Fails unless the file is up to date, and its disk has room for that many bytes beyond a
   // reserve. So when a disk fills, the changes that cannot be refused still have a place.
   Result<> make_room(std::size_t bytes);
@@ -71,6 +74,7 @@ class RecordFile {
   std::int64_t live_bytes_ = 0;  // of the table's frames
   std::int64_t size_ = 0;
   std::int64_t reserved_ = 0;  // the disk has blocks for the file up to here
+  bool is_of_this_boot_ = false;
   bool is_behind_ = true;
   Instant next_try_;  // after a rewrite that failed
 };

@@ -75,6 +75,7 @@ struct SavedUpload {
 
 // All that a journal holds.
 struct Past {
+  bool is_whole = false;  // a restart of the machine may have lost its last changes
   std::optional<SavedHome> home;
   std::map<KeyKind, std::vector<protocol::MasterKey>> keys;  // the oldest first
   std::map<AttemptId, protocol::MasterKey> attempt_keys;

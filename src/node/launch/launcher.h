@@ -47,6 +47,7 @@ struct NodeAddress {
   NodeId id;
   std::uint16_t http_port = 0;
   std::map<std::string, std::string> services;  // the auxiliary ones, with their meta-data
+  bool is_inherited = false;                    // from the last daemon, with all that it was told
 };
 
 // Makes a container's files and starts its supervisor. Any thread may call it, and it blocks.

@@ -156,6 +156,7 @@ void ManagerLink::send_registration() {
   protocol::write(tools_.node.id, *request.mutable_node_id());
   request.set_http_port(tools_.node.http_port);
   request.set_nm_version(node_version());
+  request.set_remembers_starts(tools_.node.is_inherited);
   protocol::write(size_, offer.types, *request.mutable_resource());
   protocol::write(Resources::of(offer.machine.memory_mb, offer.machine.cores), offer.types,
                   *request.mutable_physical_resource());

@@ -64,6 +64,26 @@ TEST_F(ContainersTest, AnApplicationKeepsItsUserWhileItsLogsStay) {
   on_owner([&] { EXPECT_THAT(start("bob"), HasSubstr("belongs to another user")); });
 }
 
+TEST_F(ContainersTest, RetentionCountsFromTheEndThatAnEarlierDaemonSaw) {
+  const ContainerId recent{{{1700000000000, 7}, 1}, 1};
+  const Path old_logs = must(disks.make_logs(0, id, Identity::own())).path();
+  const Path recent_logs = must(disks.make_logs(0, recent, Identity::own())).path();
+  Logs later(disks, journal, {.retention = std::chrono::hours(2)}, address.id);
+  must(later.adopt_leftovers(
+      {.logs_closed = {{id.attempt.application, wall_now() - std::chrono::hours(3)},
+                       {recent.attempt.application, wall_now() - std::chrono::hours(1)}}}));
+  EXPECT_TRUE(eventually([&] { return !exists(old_logs.parent_path()); }));
+  EXPECT_TRUE(exists(recent_logs));
+}
+
+TEST_F(ContainersTest, ACgroupThatCannotBeResizedDoesNotKillItsContainer) {
+  bool is_killed = false;
+  Monitor watcher(threads.owner, limits, confinement, [&](auto&&...) { is_killed = true; });
+  watcher.watch(id, {.group = Cgroup::of_version_1(root / "gone", root / "gone")});
+  watcher.resize(id, Resources::of(512, 1));
+  on_owner([&] { EXPECT_FALSE(is_killed); });
+}
+
 TEST_F(ContainersTest, AnotherAccountsLogFolderIsNotHandedOver) {
   const Path path = must(disks.make_logs(0, id, Identity::own())).path();
   EXPECT_THAT(error_of(disks.make_logs(0, id, kStranger)), HasSubstr("another account"));
