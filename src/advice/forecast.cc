@@ -131,7 +131,7 @@ Forecast forecast(const Live& live, const Proposal& proposal, const PrincipalOf&
   const QueuePlan& plan = live.cluster.scheduler().plan();
   Forecast result{.counts_only_memory = plan.calculator == Calculator::kMemoryOnly,
                   .types = plan.resource_types};
-  config::Site site = proposed_site(live.site, proposal);
+  config::Site site = proposed_site(live, proposal);
   Trial changed(live);
   if (!changed.refresh(site)) {
     result.errors = site.problems();

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cluster/cluster.h"
+#include "config/queue_edits.h"
 #include "config/site.h"
 
 namespace heddle::advice {
@@ -14,6 +15,7 @@ struct Live {
   const config::Site& site;
   std::shared_ptr<const QueuePlan> configured;  // what `site` gave, without the queues on demand
   std::function<bool()> is_out_of_time = [] { return false; };
+  config::QueueEdits edits{};  // those that lie over `site`
 };
 
 }  // namespace heddle::advice

@@ -106,9 +106,12 @@ Result<Proposal> propose_files(config::Site& site) {
   return proposal;
 }
 
-config::Site proposed_site(const config::Site& in_force, const Proposal& proposal) {
-  config::Site site = proposal.properties ? in_force.reload_from(*proposal.properties) : in_force;
+config::Site proposed_site(const Live& live, const Proposal& proposal) {
+  config::Site site = proposal.properties ? live.site.reload_from(*proposal.properties) : live.site;
   site.forget_warnings();
+  if (config::QueueEdits edits = live.edits; proposal.properties) {
+    config::lay_edits_over(site, edits);
+  }
   std::optional<config::XmlTree> allocations = proposal.allocations;
   for (const auto& [key, value] : proposal.edits) {
     if (!config::fair::is_element_key(key)) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "advice/live.h"
 #include "base/result.h"
 #include "config/site.h"
 #include "config/xml_tree.h"
@@ -23,7 +24,7 @@ struct Proposal {
 Result<Proposal> propose_files(config::Site& site);
 
 // The site as a refresh would find it. A bad edit becomes one of its problems.
-config::Site proposed_site(const config::Site& in_force, const Proposal& proposal);
+config::Site proposed_site(const Live& live, const Proposal& proposal);
 
 std::string to_json(const Proposal& proposal);
 Result<Proposal> parse_proposal(std::string_view json);

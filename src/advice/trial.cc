@@ -63,7 +63,7 @@ bool Trial::apply(const Changes& changes) {
     }
   }
   if (!proposal.edits.empty()) {
-    if (config::Site site = proposed_site(live_.site, proposal); !refresh(site)) {
+    if (config::Site site = proposed_site(live_, proposal); !refresh(site)) {
       return false;
     }
   }

@@ -123,6 +123,9 @@ std::optional<Outcome<Answer>> explain_at_once(const cluster::Cluster& cluster,
   }
   const scheduler::AppRef seat = (*found)->seat;
   if (seat && cluster.scheduler().applications()[seat].usage.pending_containers > 0) {
+    if (cluster.holds_grants()) {
+      return Answer{.subject = to_string(*id), .summary = cluster.diagnostics(**found)};
+    }
     return std::nullopt;
   }
   return Answer{.subject = to_string(*id), .summary = describe_calm(**found)};

@@ -155,6 +155,9 @@ Result<> LocalSite::write_yarn_site() {
       {"yarn.scheduler.maximum-allocation-mb", std::to_string(memory_mb)},
       {"yarn.scheduler.maximum-allocation-vcores",
        std::to_string(std::max(4U, std::thread::hardware_concurrency()))},
+      // The node ends its containers when it stops, and comes back on another port.
+      {"yarn.resourcemanager.recovery.enabled", "false"},
+      {"heddle.manager.store-dir", folder_},
       {"yarn.nodemanager.local-dirs", folder_ / "local"},
       {"yarn.nodemanager.log-dirs", log_folder()},
       // A person's own disk is often fuller than the 90% at which a server's counts as full.

@@ -1,6 +1,11 @@
+#include <CLI/CLI.hpp>
+
+#include <memory>
+
 #include "base/log.h"
 #include "cli/background.h"
 #include "cli/command.h"
+#include "cli/invoked_site.h"
 #include "cli/stop_signals.h"
 #include "config/site.h"
 #include "manager/manager.h"
@@ -22,11 +27,34 @@ Result<int> serve_as_manager(config::Site& site, const std::function<void()>& st
   return 0;
 }
 
+struct FormatOptions {
+  bool state = false;
+  bool queue_edits = false;
+};
+
+Result<int> format_stores(const FormatOptions& options, const Invocation& invocation) {
+  config::Site site = load_site(invocation);
+  if (options.state) {
+    HEDDLE_TRY(manager::Manager::format_state(site));
+  }
+  if (options.queue_edits) {
+    HEDDLE_TRY(manager::Manager::format_queue_edits(site));
+  }
+  return 0;
+}
+
 }  // namespace
 
-Action resourcemanager_command(CLI::App& /*command*/) {
-  return [](const Invocation& invocation) {
-    return run_daemon("resourcemanager", invocation, serve_as_manager);
+Action resourcemanager_command(CLI::App& command) {
+  const auto format = std::make_shared<FormatOptions>();
+  command.add_flag("--format-state-store", format->state,
+                   "Forget the stored applications, nodes and keys, and exit");
+  command.add_flag("--format-conf-store", format->queue_edits,
+                   "Forget the edits from schedulerconf, and exit");
+  return [format](const Invocation& invocation) {
+    return format->state || format->queue_edits
+               ? format_stores(*format, invocation)
+               : run_daemon("resourcemanager", invocation, serve_as_manager);
   };
 }
 

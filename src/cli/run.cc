@@ -13,6 +13,7 @@
 #include "cli/command.h"
 #include "cli/job/follow.h"
 #include "cli/job/job.h"
+#include "cli/job/patience.h"
 #include "cli/manager_client.h"
 #include "cli/stop_signals.h"
 #include "cli/terminal.h"
@@ -99,6 +100,12 @@ Result<wire::Job> describe_job(const RunOptions& options, const std::vector<std:
   return job;
 }
 
+// The site has moved the client port, and so may have moved the other.
+bool is_guess(const config::ManagerAddresses& addresses) {
+  constexpr std::uint16_t kUsualClientPort = 8032;
+  return addresses.scheduler.origin.file.empty() && addresses.client.value.port != kUsualClientPort;
+}
+
 // A client's files often name only the client port.
 HostPort scheduler_of(const config::ManagerAddresses& addresses) {
   const bool configured = !addresses.scheduler.origin.file.empty();
@@ -121,7 +128,7 @@ Result<> add_keep_tag(std::string_view tag, const std::string& given,
 }
 
 Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& options,
-                                 const wire::Job& job) {
+                                 const wire::Job& job, const std::stop_token& stop) {
   const auto offer = HEDDLE_TRY(plainly(manager.call(protocol::kGetNewApplication, {})));
   if (const auto& most = offer.maximum_capability();
       job.memory_mb() > most.memory() || job.vcores() > most.virtual_cores()) {
@@ -146,7 +153,9 @@ Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& optio
   submission.set_max_app_attempts(1);  // a second one would run every task again
   protocol::write(kMasterSize, {}, *submission.mutable_resource());
   *submission.mutable_am_container_spec() = launch_context(job, "run-master");
-  HEDDLE_TRY(plainly(manager.call(protocol::kSubmitApplication, request)));
+  // The manager may have stored it and died before it could answer. Sent again, it is the same job.
+  HEDDLE_TRY(plainly(
+      patiently([&] { return manager.call(protocol::kSubmitApplication, request); }, stop)));
   return protocol::read(offer.application_id());
 }
 
@@ -154,7 +163,7 @@ Result<ApplicationId> submit_job(ManagerClient& manager, const RunOptions& optio
 Result<> await_acceptance(ManagerClient& manager, const ApplicationId& id,
                           const std::stop_token& stop) {
   do {
-    const auto report = HEDDLE_TRY(plainly(manager.report(id)));
+    const auto report = HEDDLE_TRY(plainly(patiently([&] { return manager.report(id); }, stop)));
     if (report.yarn_application_state() == proto::FAILED) {
       return fail("{} failed: {}", to_string(id), report.diagnostics());
     }
@@ -170,7 +179,8 @@ Result<int> run_job(const RunOptions& options, const Invocation& invocation) {
   StopSignals signals;
   auto manager = HEDDLE_TRY(ManagerClient::of(invocation));
   write(scheduler_of(manager.addresses()), *job.mutable_scheduler());
-  const ApplicationId id = HEDDLE_TRY(submit_job(manager, options, job));
+  job.set_scheduler_is_guessed(is_guess(manager.addresses()));
+  const ApplicationId id = HEDDLE_TRY(submit_job(manager, options, job, signals.token()));
   if (!options.detach) {
     say("submitted " + to_string(id));
     return follow_job(manager, id, job, signals);

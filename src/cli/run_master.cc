@@ -39,6 +39,13 @@ HostPort scheduler_address(const wire::Job& job, const std::string& node_host) {
   return configured.origin.file.empty() ? read(job.scheduler()) : configured.value;
 }
 
+// The node has registered with a restarted manager since the grant. These are our node's words, and
+// those of Hadoop's.
+bool is_void_grant(const std::string& refusal) {
+  return refusal.contains("granted by an earlier ResourceManager") ||
+         refusal.contains("allocated by a previous RM");
+}
+
 // Runs a job's tasks to their end, and relays their output if a client waits for it.
 class JobMaster {
  public:
@@ -53,7 +60,8 @@ class JobMaster {
     if (job_.has_relay_password()) {
       HEDDLE_TRY(open_relay());
     }
-    HEDDLE_TRY(scheduler_.register_at(own_address_));
+    HEDDLE_TRY(
+        scheduler_.register_at(own_address_, job_.scheduler_is_guessed() || is_out_of_reach()));
     if (const Result<> ran = run_tasks(); !ran) {
       // The client hears of this from the manager, which also knows if a kill was behind it.
       wait_for_client();
@@ -68,6 +76,10 @@ class JobMaster {
   }
 
  private:
+  [[nodiscard]] bool is_out_of_reach() const {
+    return means_this_machine(job_.scheduler().host()) && !means_this_machine(own_address_.host);
+  }
+
   Result<> open_relay() {
     const bool local = means_this_machine(own_address_.host);
     const auto secret = [password = job_.relay_password()](std::string_view /*identifier*/) {
@@ -110,7 +122,7 @@ class JobMaster {
     launcher.try_again(news);
     for (const auto& container : news.allocated_containers()) {
       const ContainerId id = protocol::read(container.id());
-      if (const auto index = tasks_.assign(id)) {
+      if (const auto index = tasks_.assign(id, protocol::read(container.node_id()))) {
         log::info("Task {} runs in {} on {}", *index, to_string(id), container.node_id().host());
         launcher.launch(container, *index);
       } else {
@@ -123,8 +135,20 @@ class JobMaster {
     for (const auto& status : news.completed_container_statuses()) {
       end_task(protocol::read(status.container_id()), status.exit_status(), status.diagnostics());
     }
+    // A restarted manager cannot name the containers of a node that never came back to it.
+    for (const auto& node : news.updated_nodes()) {
+      if (node.node_state() == proto::NS_LOST) {
+        for (const ContainerId& id : tasks_.running_on(protocol::read(node.node_id()))) {
+          end_task(id, exit_status::kAborted, "Container released on a *lost* node");
+        }
+      }
+    }
     const std::scoped_lock lock(mutex_);
     for (const auto& [id, cause] : std::exchange(failed_starts_, {})) {
+      if (is_void_grant(cause)) {
+        tasks_.take_back(id);
+        continue;
+      }
       end_task(id, exit_status::kInvalid, cause);
       releases_.push_back(id);
     }

@@ -38,7 +38,9 @@ bool Cluster::may_view(const Application& application, const Requester& requeste
   return is_entitled(application, application.submission.view_acl, requester);
 }
 
-Outcome<AppRef> Cluster::find_to_modify(const ApplicationId& id, const Requester& requester) const {
+// The answer waits for all that is written of it: even one that changes nothing tells of its state.
+Outcome<AppRef> Cluster::find_to_modify(const ApplicationId& id, const Requester& requester) {
+  journal_.call = {.kind = Call::Kind::kChange, .subject = id};
   const Application* application = find(id);
   if (application == nullptr) {
     return refuse(FaultKind::kApplicationNotFound, "Application with id '{}' doesn't exist in RM",
@@ -85,6 +87,7 @@ Outcome<> Cluster::move(const ApplicationId& id, const std::string& queue,
   const QueueIndex former = scheduler_.applications()[application.seat].user.leaf;
   HEDDLE_TRY(check_submitter(plan, leaf, requester));
   HEDDLE_TRY(scheduler_.move_application(application.seat, leaf));
+  amend(ref);
   note_occupancy(former);
   note_occupancy(leaf);
   count(application, -1);
@@ -101,7 +104,9 @@ Outcome<std::int32_t> Cluster::set_priority(const ApplicationId& id, std::int32_
   std::optional<std::int32_t>& current = application.submission.priority;
   if (!is_final(application.state)) {
     const QueueIndex leaf = scheduler_.applications()[application.seat].user.leaf;
-    current = HEDDLE_TRY(settle_priority(priority, leaf, requester));
+    const std::int32_t settled = HEDDLE_TRY(settle_priority(priority, leaf, requester));
+    amend(ref);
+    current = settled;
     scheduler_.set_priority(application.seat, *current);
     touch(ref);
   }
@@ -128,12 +133,17 @@ Timestamp Cluster::set_expiry(AppRef ref, Timestamp expires) {
   if (const std::optional<Duration>& longest = scheduler_.plan().queues[leaf].maximum_lifetime) {
     expires = std::min(expires, application.submitted + *longest);
   }
+  amend(ref);
   application.expires = expires;
-  timers_.cancel_lifetime(application.expires_at, application.id());
-  application.expires_at = now_.instant + (expires - now_.timestamp);
-  timers_.set(application.expires_at, LifetimeEnd{application.id()});
+  watch_lifetime(application);
   touch(ref);
   return expires;
+}
+
+void Cluster::watch_lifetime(Application& application) {
+  timers_.cancel_lifetime(application.expires_at, application.id());
+  application.expires_at = now_.instant + (*application.expires - now_.timestamp);
+  timers_.set(application.expires_at, LifetimeEnd{application.id()});
 }
 
 void Cluster::fire(const LifetimeEnd& timer) {
@@ -150,11 +160,17 @@ void Cluster::kill_application(AppRef ref, const std::string& diagnostics) {
   if (applications_[ref].seat && applications_[ref].attempt().state == AttemptState::kFinishing) {
     finish_application(ref);
   } else if (!is_final(applications_[ref].state)) {
-    conclude(ref, ApplicationState::kKilled, FinalStatus::kKilled, diagnostics);
-    applications_[ref].attempt().diagnostics = applications_[ref].diagnostics;
-    end_attempt(ref, AttemptState::kKilled);
-    retire(ref);
+    end_application(ref, ApplicationState::kKilled, diagnostics);
   }
+}
+
+// `state` is kKilled or kFailed.
+void Cluster::end_application(AppRef ref, ApplicationState state, const std::string& diagnostics) {
+  const bool is_killed = state == ApplicationState::kKilled;
+  conclude(ref, state, is_killed ? FinalStatus::kKilled : FinalStatus::kFailed, diagnostics);
+  applications_[ref].attempt().diagnostics = applications_[ref].diagnostics;
+  end_attempt(ref, is_killed ? AttemptState::kKilled : AttemptState::kFailed);
+  retire(ref);
 }
 
 void Cluster::set_state(AppRef ref, ApplicationState state) {
@@ -186,6 +202,7 @@ Tally Cluster::tally(const std::string& queue_path) const {
 // Settles the outcome. The application may still hold containers.
 void Cluster::conclude(AppRef ref, ApplicationState state, FinalStatus status,
                        const std::string& diagnostics) {
+  amend(ref);
   set_state(ref, state);
   Application& application = applications_[ref];
   application.final_status = status;
@@ -219,18 +236,24 @@ void Cluster::retire(AppRef ref) {
     }
   }
   timers_.cancel_lifetime(application.expires_at, application.id());
-  if (settings_.logs_are_aggregated) {
-    timers_.set(now_.instant + settings_.log_patience, LogDeadline{application.id()});
-  }
+  expect_logs_for_a_while(application.id());
+  save_launch(ref);
   application.submission.launch = nullptr;
   application.submission.master_rows = {};
   application.hosts_that_failed_it.clear();
+  application.survivors.clear();
+  application.unwanted_survivors.clear();
   touch(ref);
 
   finished_.push_back(ref);
+  forget_oldest();
+}
+
+void Cluster::forget_oldest() {
   while (finished_.size() > settings_.finished_applications) {
     const AppRef oldest = finished_.front();
     effects_.forgotten_applications.push_back(applications_[oldest].id());
+    save_forgetting(applications_[oldest].id());
     applications_by_id_.erase(applications_[oldest].id());
     waiting_.erase(oldest);
     changed_applications_.erase(oldest);

@@ -70,12 +70,18 @@ void Cluster::launch_master(AppRef ref) {
   Attempt& attempt = application.attempt();
   attempt.state = AttemptState::kAllocated;
   attempt.master = {container.id.number, container.node};
-  effects_.launches.push_back({.attempt = attempt.id,
-                               .user = application.user,
-                               .container = std::move(container),
-                               .launch = application.submission.launch,
-                               .submitted = application.submitted,
-                               .granted = now_.timestamp});
+  MasterLaunch launch{.attempt = attempt.id,
+                      .user = application.user,
+                      .container = std::move(container),
+                      .launch = application.submission.launch,
+                      .submitted = application.submitted,
+                      .granted = now_.timestamp};
+  // A successor must know where the master is, or it would start a second.
+  if (const WriteNumber write = save(ref); journal_.is_pending(write)) {
+    journal_.held.emplace(write, std::move(launch));
+  } else {
+    release(std::move(launch));
+  }
 }
 
 // A quick master may have registered, or even ended, before its node's answer comes.
@@ -93,6 +99,8 @@ void Cluster::master_launched(const AttemptId& id) {
 void Cluster::mark_launched(AppRef ref) {
   Application& application = applications_[ref];
   application.attempt().state = AttemptState::kLaunched;
+  application.attempt().may_have_run = true;
+  application.launch_write = save(ref);
   application.session.last_heard = now_.instant;
   if (application.launched == Timestamp()) {
     application.launched = now_.timestamp;
@@ -162,13 +170,15 @@ std::int32_t Cluster::count_failures(const Application& application) const {
 void Cluster::fail_attempt(AppRef ref, const std::string& cause, bool counts) {
   Application& application = applications_[ref];
   Attempt& attempt = application.attempt();
+  amend(ref);
   attempt.diagnostics = keep_tail(cause, settings_.diagnostics_bytes);
   attempt.counts_as_failure = counts;
   attempt.finished = now_.timestamp;
 
   // An application that asks for one attempt may not be safe to run twice, whoever is to blame.
   const std::int32_t allowed = application.is_unmanaged ? 1 : application.submission.attempts;
-  const bool is_tried_again = allowed > 1 && count_failures(application) < allowed;
+  const bool is_tried_again =
+      (allowed > 1 && count_failures(application) < allowed) || (!counts && !attempt.may_have_run);
   end_attempt(ref, AttemptState::kFailed,
               is_tried_again && application.submission.keeps_containers);
   if (is_tried_again) {
@@ -196,6 +206,7 @@ void Cluster::finish_application(AppRef ref) {
 
 // An heir gets the containers that have started, and word of the ends that may not have been heard.
 void Cluster::end_attempt(AppRef ref, AttemptState state, bool has_heir) {
+  save_ending(ref);
   Application& application = applications_[ref];
   application.attempt().state = state;
   application.attempt().finished = now_.timestamp;

@@ -18,17 +18,20 @@ Cluster::Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan
       start_(start),
       now_(start),
       queue_tree_(plan),
-      scheduler_(std::move(plan)) {}
+      scheduler_(std::move(plan)) {
+  eras_.begin(start.timestamp);
+}
 
 scheduler::Progress Cluster::advance() {
   while (const std::optional<Timer> timer = timers_.take_due(now_.instant)) {
     std::visit([this](const auto& due) { fire(due); }, *timer);
   }
   review_queues();
+  review_hold_on_grants();
   // A master that has not read this far has expired.
   news_.drop_before(now_.instant - settings_.master_expiry);
   scheduler::Progress progress = place();
-  if (progress == scheduler::Progress::kIdle) {
+  if (progress == scheduler::Progress::kIdle && !holds_grants_) {
     if (const auto preemptions = scheduler_.preempt(now_.instant)) {
       preempt(*preemptions);
       progress = place();
@@ -39,12 +42,20 @@ scheduler::Progress Cluster::advance() {
 }
 
 std::optional<Instant> Cluster::next_deadline() const {
-  return earliest(earliest(timers_.next_deadline(), queue_tree_.next_review()),
-                  scheduler_.next_deadline());
+  if (journal_.unwritten || !effects_.answers.empty()) {
+    return now_.instant;
+  }
+  const std::optional<Instant> own = earliest(timers_.next_deadline(), queue_tree_.next_review());
+  if (!holds_grants_) {
+    return earliest(own, scheduler_.next_deadline());
+  }
+  const Instant end_of_wait = start_.instant + settings_.startup_wait;
+  return end_of_wait > now_.instant ? earliest(own, end_of_wait) : own;
 }
 
 scheduler::Progress Cluster::place() {
-  const auto progress = scheduler_.decide(now_.instant, kPlacementsPerPass, decisions_);
+  const auto progress =
+      scheduler_.decide(now_.instant, holds_grants_ ? 0 : kPlacementsPerPass, decisions_);
   for (const scheduler::NodeRef freed : decisions_.freed) {
     touch(nodes_by_seat_[freed]);
   }
@@ -71,7 +82,7 @@ scheduler::Progress Cluster::place() {
   decisions_.granted.clear();
   decisions_.reservations.clear();
   decisions_.freed.clear();
-  return progress;
+  return holds_grants_ ? scheduler::Progress::kIdle : progress;
 }
 
 void Cluster::preempt(const scheduler::Preemptions& preemptions) {
@@ -169,6 +180,12 @@ Resources Cluster::maximum_allocation(scheduler::QueueIndex queue) const {
 std::string Cluster::diagnostics(const Application& application) const {
   if (is_final(application.state)) {
     return application.kept.after(application.diagnostics, application.id());
+  }
+  if (holds_grants_ && scheduler_.applications()[application.seat].usage.pending_containers > 0) {
+    return fmt::format(
+        "Waiting because the manager has restarted, and gives {} nodes up to {} to "
+        "report what they run.",
+        awaited_.size(), heddle::describe(settings_.startup_wait));
   }
   const std::optional<scheduler::Wait> wait = scheduler_.explain(application.seat, now_.instant);
   if (!wait) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,11 +14,14 @@
 #include <vector>
 
 #include "cluster/effects.h"
+#include "cluster/eras.h"
+#include "cluster/journal.h"
 #include "cluster/messages.h"
 #include "cluster/node_news.h"
 #include "cluster/queue_tree.h"
 #include "cluster/records.h"
 #include "cluster/settings.h"
+#include "cluster/stored.h"
 #include "cluster/timers.h"
 #include "model/fault.h"
 #include "model/labels.h"
@@ -43,16 +47,37 @@ struct Changes {
 //
 // One thread calls it. That thread sets the time, applies any number of events, calls advance(),
 // and carries out take_effects(). An event that is refused changes nothing.
+//
+// What must outlive the manager comes out as numbered writes. Launches, orders, answers and what
+// readers see are held back here until committed() has named the writes that they depend on. There
+// is no rollback: if a write's fate is unknown, drop the cluster and make another from the store.
 class Cluster {
  public:
+  // One that stores nothing but memos.
   Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start);
+
+  // One that goes on from what earlier ones stored, in the next epoch.
+  Cluster(const Settings& settings, std::shared_ptr<const QueuePlan> plan, Moment start,
+          StoredState stored);
 
   void set_time(Moment now) { now_ = now; }
 
   // Fires the timers that are due, and places some of what can be placed. Call again on kMore.
   scheduler::Progress advance();
   [[nodiscard]] std::optional<Instant> next_deadline() const;
-  Effects take_effects() { return std::exchange(effects_, {}); }
+  Effects take_effects();
+
+  // Around the events of one call. With a ticket, its answer must wait until Effects releases that.
+  void begin_call() { journal_.call = {}; }
+  [[nodiscard]] std::optional<Ticket> end_call();
+
+  // From the store.
+  void committed(WriteNumber through);
+  void set_store_health(StoreHealth health);
+
+  // Whether new work is taken; and a record of the manager's own, for which the call then waits.
+  [[nodiscard]] Outcome<> check_store() const;
+  void save_memo(const std::string& name, std::string bytes, Call::Kind kind);
 
   // From clients and administrators.
   ApplicationId new_application_id();
@@ -82,8 +107,8 @@ class Cluster {
   void refresh_nodes(NodeRefresh refresh);
   void end_decommissioning();
 
-  // At the start, so that the hosts that were decommissioned before it are still reported so.
-  void note_excluded_hosts();
+  // At the start. Hosts that were decommissioned before it are still reported so, and drains go on.
+  void set_first_lists(HostLists lists);
 
   // For nodes that are there, until they register again. Fixed sizes hold for any node, and then.
   Outcome<> resize_nodes(const NodeSizes& sizes);
@@ -100,6 +125,7 @@ class Cluster {
 
   // From nodes. A node that has departed is ignored until it registers again.
   [[nodiscard]] Outcome<> check_listed(const NodeRegistration& registration) const;
+  [[nodiscard]] bool was_resized(const NodeId& id) const;  // before a restart, and is not back yet
   NodeRef register_node(const NodeRegistration& registration);
   void report_node(NodeRef node, NodeReport report);
   void report_logs(NodeRef node, const std::vector<LogNews>& news);
@@ -116,7 +142,15 @@ class Cluster {
   // For readers, after advance(). Pointers are null for what is unknown.
   Changes take_changes();
   [[nodiscard]] Moment now() const { return now_; }
-  [[nodiscard]] Timestamp started() const { return start_.timestamp; }
+  [[nodiscard]] Timestamp started() const { return from_epoch_ms(eras_.timestamp()); }
+  [[nodiscard]] std::int64_t epoch() const { return eras_.epoch; }
+  [[nodiscard]] bool remembers() const { return journal_.remembers; }
+  [[nodiscard]] const StoreHealth& store_health() const { return journal_.health; }
+
+  // After a restart nothing is granted or preempted until the nodes that were known have reported.
+  [[nodiscard]] bool holds_grants() const { return holds_grants_; }
+  [[nodiscard]] std::size_t awaited_nodes() const { return awaited_.size(); }
+
   [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
   [[nodiscard]] const Application* find(const ApplicationId& id) const;
   [[nodiscard]] const Node* find(const NodeId& id) const;
@@ -140,6 +174,12 @@ class Cluster {
   [[nodiscard]] std::string diagnostics(const Application& application) const;
 
  private:
+  // A node that was known before the restart, and has not registered since.
+  struct AwaitedNode {
+    StoredNode stored;
+    std::vector<AttemptId> masters;
+  };
+
   // cluster.cc
   scheduler::Progress place();
   void preempt(const scheduler::Preemptions& preemptions);
@@ -152,6 +192,35 @@ class Cluster {
   void notice(bool is_warning, fmt::format_string<Args...> format, Args&&... args) {
     effects_.notices.push_back({is_warning, fmt::format(format, std::forward<Args>(args)...)});
   }
+
+  // storing.cc
+  Write seal(Unwritten unwritten);
+  WriteNumber save(AppRef ref);
+  void amend(AppRef ref);
+  void save_submission(AppRef ref);
+  void save_launch(AppRef ref);
+  void save_ending(AppRef ref);
+  void save_forgetting(const ApplicationId& id);
+  void save(const NodeId& id);
+  [[nodiscard]] WriteNumber ending_of(const ApplicationId& id) const;
+  bool holds_back(NodeRef node, const Order& order);
+  void release(Journal::HeldAnswer answer);
+  void release(Journal::Disclosure disclosure);
+  void release(MasterLaunch launch);
+  void release(const NodeOrder& held);
+
+  // recovery.cc
+  void restore_applications(StoredState& stored);
+  void resume(AppRef ref);
+  void review_hold_on_grants();
+  AppRef claim(NodeRef node, const ContainerId& id);
+  void adopt(NodeRef node, const Survivor& survivor);
+  void note_unwanted(Application& application, const ContainerId& id);
+  [[nodiscard]] std::optional<StoredNode> stored_node(const NodeId& id) const;
+  void take_back(NodeRef ref, const NodeRegistration& registration, const StoredNode& was);
+  void end_missing_masters(const AwaitedNode& node, const NodeRegistration* registration);
+  void refresh_awaited(const NodeRefresh& refresh);
+  void fire(const AwaitedNodesEnd& timer);
 
   // queues.cc
   Result<> adopt(std::shared_ptr<const QueuePlan> plan);
@@ -170,11 +239,13 @@ class Cluster {
   Outcome<std::int32_t> settle_priority(std::optional<std::int32_t> asked,
                                         scheduler::QueueIndex leaf,
                                         const Requester& requester) const;
+  [[nodiscard]] scheduler::ApplicationSpec spec_of(const Application& application) const;
   Outcome<> seat_application(AppRef ref, scheduler::QueueIndex leaf);
 
   // applications.cc
   Timestamp set_expiry(AppRef ref, Timestamp expires);
-  Outcome<AppRef> find_to_modify(const ApplicationId& id, const Requester& requester) const;
+  void watch_lifetime(Application& application);
+  Outcome<AppRef> find_to_modify(const ApplicationId& id, const Requester& requester);
   [[nodiscard]] bool is_entitled(const Application& application, const Acl& acl,
                                  const Requester& requester) const;
   void set_state(AppRef ref, ApplicationState state);
@@ -182,7 +253,9 @@ class Cluster {
   void kill_application(AppRef ref, const std::string& diagnostics);
   void conclude(AppRef ref, ApplicationState state, FinalStatus status,
                 const std::string& diagnostics);
+  void end_application(AppRef ref, ApplicationState state, const std::string& diagnostics);
   void retire(AppRef ref);
+  void forget_oldest();
   void fire(const LifetimeEnd& timer);
 
   // attempts.cc
@@ -243,6 +316,7 @@ class Cluster {
   void expect_logs(NodeRef node, const NodeReport& report);
   template <class Change>
   void change_logs(const ApplicationId& id, Change change);
+  void expect_logs_for_a_while(const ApplicationId& id);
   void fire(const LogDeadline& timer);
 
   // nodes.cc
@@ -268,7 +342,7 @@ class Cluster {
   void fire(const UnlistedNodeEnd& timer);
 
   // node_sizes.cc
-  void resize_node(NodeRef ref, const NodeSize& size);
+  void resize_node(NodeRef ref, const NodeSize& size, bool is_given);
   void end_overcommit(Node& node);
   [[nodiscard]] std::vector<ContainerId> choose_excess(const Node& node) const;
   void review_overcommit(NodeRef ref);
@@ -291,7 +365,12 @@ class Cluster {
   Effects effects_;
   bool is_tracing_ = false;
 
-  std::vector<bool> spent_ids_;  // one for each that was given out
+  Journal journal_;
+  Eras eras_;
+  std::map<NodeId, AwaitedNode> awaited_;
+  bool holds_grants_ = false;
+
+  std::int32_t last_id_ = 0;
   Slab<Application> applications_;
   absl::flat_hash_map<ApplicationId, AppRef> applications_by_id_;
   SideTable<scheduler::Application, AppRef> applications_by_seat_;

@@ -70,9 +70,10 @@ std::vector<Grant> Cluster::collect_grants(Application& application) {
   }
   std::vector<Grant> grants;
   grants.reserve(granted.size());
+  const std::int64_t epoch_mark = eras_.epoch << ContainerId::kEpochShift;
   for (const ContainerRef ref : granted) {
     const NodeRef node = nodes_by_seat_[scheduler_.containers()[ref].node];
-    const std::int64_t number = ++session.last_number;
+    const std::int64_t number = epoch_mark + ++session.last_number;
     containers_[ref] = {.id = {attempt, number}, .node = node, .created = now_.timestamp};
     session.containers.emplace_hint(session.containers.end(), key_of({attempt, number}), ref);
     const std::uint32_t round = std::exchange(application.nodes[node], application.token_round);
@@ -152,6 +153,11 @@ void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_
     pass_on(owner, {std::move(exit), node_keeps_it ? node : NodeRef()});
     return;
   }
+  // It ended while no manager was there to hear.
+  if (const AppRef owner = node_keeps_it ? claim(node, id) : AppRef()) {
+    pass_on(owner, {std::move(exit), node});
+    return;
+  }
   const auto stopped = stopping_.find(id);
   if (stopped != stopping_.end() && containers_[stopped->second].node == node) {
     scheduler_.release(stopped->second);
@@ -194,8 +200,8 @@ void Cluster::pass_on(AppRef ref, Completion completion) {
     trace_end(application, completion.exit);
   }
   if (master && completion.exit.id == ContainerId{application.attempt().id, master->number}) {
-    acknowledge({completion});
     master_exited(ref, completion.exit);
+    acknowledge({completion});
   } else {
     application.session.completed.push_back(std::move(completion));
   }

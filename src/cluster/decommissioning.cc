@@ -13,7 +13,9 @@ HostLists::Verdict Cluster::judge(const Node& node) const {
 Outcome<> Cluster::check_listed(const NodeRegistration& registration) const {
   const HostLists::Verdict verdict = host_lists_.judge(registration.id, registration.addresses);
   const Node* known = find(registration.id);
-  if (verdict.admits() || (known != nullptr && known->drain)) {
+  const auto awaited = awaited_.find(registration.id);
+  if (verdict.admits() || (known != nullptr && known->drain) ||
+      (awaited != awaited_.end() && awaited->second.stored.drain)) {
     return {};
   }
   return refuse(FaultKind::kRefused, "Disallowed NodeManager {}: its host is {}",
@@ -21,7 +23,8 @@ Outcome<> Cluster::check_listed(const NodeRegistration& registration) const {
                 verdict.is_excluded ? "in the exclude file" : "not in the include file");
 }
 
-void Cluster::note_excluded_hosts() {
+void Cluster::set_first_lists(HostLists lists) {
+  host_lists_ = std::move(lists);
   for (const auto& [entry, timeout] : host_lists_.excluded) {
     // With a colon it may be a host and a port, which no node would replace.
     if (!entry.contains(':')) {
@@ -60,12 +63,16 @@ void Cluster::refresh_nodes(NodeRefresh refresh) {
       dismiss(ref, true);
     }
   }
+  refresh_awaited(refresh);
+  journal_.call = {.kind = Call::Kind::kChange, .needs = journal_.last_node_write};
 }
 
 void Cluster::end_decommissioning() {
   for (const NodeId& id : present_nodes(NodeState::kDecommissioning)) {
     dismiss(nodes_by_id_.at(id), true);
   }
+  refresh_awaited({});
+  journal_.call = {.kind = Call::Kind::kChange, .needs = journal_.last_node_write};
 }
 
 // A new timeout counts from when the first was given.
@@ -78,6 +85,7 @@ void Cluster::begin_drain(NodeRef ref, Duration timeout) {
          timeout < Duration() ? "no timeout" : "a timeout of " + heddle::describe(timeout));
   node.drain = node.drain.value_or(Drain{.since = now_.instant});
   node.status.decommissioning_timeout = timeout;
+  save(node.status.address->id);
   end_overcommit(node);
   if (node.seat) {
     scheduler_.close_node(node.seat);
@@ -93,6 +101,7 @@ void Cluster::recommission(NodeRef ref) {
   }
   notice(false, "Node {} is recommissioned", node.status.address->rpc_address);
   node.status.decommissioning_timeout.reset();
+  save(node.status.address->id);
   if (node.seat) {
     scheduler_.open_node(node.seat, node.status.capacity);
   }

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "cluster/messages.h"
+#include "cluster/stored.h"
 #include "cluster/trace.h"
+#include "model/fault.h"
 
 namespace heddle::cluster {
 
@@ -84,8 +86,19 @@ struct Preempted {
   std::string for_queue;
 };
 
-// What the cluster wants done. It does none of it itself.
+// Stands for an answer that has to wait for a write.
+using Ticket = std::uint64_t;
+
+// The answer may be sent now, or else the fault in its place.
+struct Release {
+  Ticket ticket = 0;
+  Outcome<> stored;
+};
+
+// What the cluster wants done. It does none of it itself, and all of it is safe to do at once.
 struct Effects {
+  std::shared_ptr<const Write> write;  // if any; answered with Cluster::committed()
+  std::vector<Release> answers;
   std::vector<MasterLaunch> launches;
   std::vector<NodeOrder> orders;
   std::vector<NodeRef> departed_nodes;

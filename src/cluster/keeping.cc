@@ -28,7 +28,9 @@ void Cluster::note_keeping(NodeRef node, ContainerExit& exit) {
   Application& application = applications_[found->second];
   const NodeAddress& address = *nodes_[node].status.address;
   if (!is_javas) {
-    application.kept.add_node(address.id);
+    if (application.kept.add_node(address.id)) {
+      save(found->second);
+    }
   } else if (asks_to_keep(application, exit)) {
     add_keep_note(exit.diagnostics,
                   fmt::format("Node {} runs Java's NodeManager, which cannot keep one job's files.",
@@ -36,7 +38,9 @@ void Cluster::note_keeping(NodeRef node, ContainerExit& exit) {
   } else {
     return;
   }
-  application.kept.hear(keep_note_in(exit.diagnostics), is_own_failure(exit.status));
+  if (application.kept.hear(keep_note_in(exit.diagnostics), is_own_failure(exit.status))) {
+    save(found->second);
+  }
   touch(found->second);
 }
 
@@ -80,7 +84,10 @@ Outcome<FilePlaces> Cluster::locate_files(const ApplicationId& id,
 
 void Cluster::set_keeping(const ApplicationId& id, bool keeps,
                           std::shared_ptr<const LaunchDetails> launch) {
-  Submission& submission = applications_[applications_by_id_.at(id)].submission;
+  const AppRef ref = applications_by_id_.at(id);
+  journal_.call = {.kind = Call::Kind::kChange, .needs = save(ref)};
+  save_launch(ref);
+  Submission& submission = applications_[ref].submission;
   submission.keeps = {.all = keeps};
   submission.launch = std::move(launch);
 }

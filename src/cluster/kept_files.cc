@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "model/keep_wish.h"
@@ -17,23 +18,34 @@ constexpr std::size_t kMostNoteBytes = 2000;
 
 }  // namespace
 
-void KeptFiles::hear(std::string_view note, bool has_failed) {
+KeptFiles::KeptFiles(std::vector<std::string> notes, bool has_more_notes,
+                     absl::btree_set<NodeId> nodes, bool may_be_anywhere)
+    : notes_(std::move(notes)),
+      has_more_notes_(has_more_notes),
+      nodes_(std::move(nodes)),
+      may_be_anywhere_(may_be_anywhere) {}
+
+bool KeptFiles::hear(std::string_view note, bool has_failed) {
   std::string text = keep_tail(note, kMostNoteBytes);
   if (std::ranges::find(notes_, text) != notes_.end()) {
-    return;
+    return false;
   }
-  if (notes_.size() < (has_failed ? kMostNotes : kMostNotesOfSuccess)) {
-    notes_.push_back(std::move(text));
-  } else {
-    has_more_notes_ = true;
+  if (notes_.size() >= (has_failed ? kMostNotes : kMostNotesOfSuccess)) {
+    return !std::exchange(has_more_notes_, true);
   }
+  notes_.push_back(std::move(text));
+  return true;
 }
 
-void KeptFiles::add_node(const NodeId& node) {
-  if (!may_be_anywhere_ && nodes_.insert(node).second && nodes_.size() > kMostNodes) {
+bool KeptFiles::add_node(const NodeId& node) {
+  if (may_be_anywhere_ || !nodes_.insert(node).second) {
+    return false;
+  }
+  if (nodes_.size() > kMostNodes) {
     may_be_anywhere_ = true;
     nodes_.clear();
   }
+  return true;
 }
 
 std::string KeptFiles::after(std::string diagnostics, const ApplicationId& id) const {

@@ -16,12 +16,19 @@ class KeptFiles {
  public:
   static constexpr std::size_t kMostNodes = 1000;
 
-  void hear(std::string_view note, bool has_failed);
-  void add_node(const NodeId& node);
+  KeptFiles() = default;
+  KeptFiles(std::vector<std::string> notes, bool has_more_notes, absl::btree_set<NodeId> nodes,
+            bool may_be_anywhere);
+
+  // Both tell whether that was news.
+  bool hear(std::string_view note, bool has_failed);
+  bool add_node(const NodeId& node);
 
   // The application's diagnostics, and after them the notes that they do not hold already.
   [[nodiscard]] std::string after(std::string diagnostics, const ApplicationId& id) const;
 
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] bool has_more_notes() const { return has_more_notes_; }
   [[nodiscard]] const absl::btree_set<NodeId>& nodes() const { return nodes_; }
   [[nodiscard]] bool may_be_anywhere() const { return may_be_anywhere_; }
 

@@ -35,6 +35,9 @@ bool LogProgress::awaits(NodeRef node) const {
 
 LogStatus LogProgress::status(bool has_ended) const {
   using enum LogStatus;
+  if (has_ended && nodes_.empty() && earlier_ != kDisabled) {
+    return is_overdue_ && earlier_ != kSucceeded && earlier_ != kFailed ? kTimedOut : earlier_;
+  }
   const bool is_complete = count(kSucceeded) + count(kFailed) == nodes_.size();
   if (has_ended && !nodes_.empty() && (is_complete || is_overdue_)) {
     if (count(kFailed) > 0) {

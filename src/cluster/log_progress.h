@@ -21,6 +21,11 @@ struct LogNews {
 // or was late may yet succeed.
 class LogProgress {
  public:
+  LogProgress() = default;
+
+  // After a restart. That stands until a node speaks.
+  explicit LogProgress(LogStatus earlier) : earlier_(earlier) {}
+
   // It has run a container, and so owes a report, even if it has given one.
   void expect(NodeRef node);
   void expect_if_unknown(NodeRef node);
@@ -35,6 +40,7 @@ class LogProgress {
 
   absl::flat_hash_map<NodeRef, LogStatus> nodes_;
   std::array<std::uint32_t, static_cast<std::size_t>(LogStatus::kRunningWithFailure) + 1> counts_{};
+  LogStatus earlier_ = LogStatus::kDisabled;
   bool is_overdue_ = false;
 };
 

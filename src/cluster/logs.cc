@@ -20,6 +20,9 @@ void Cluster::change_logs(const ApplicationId& id, Change change) {
   change(application);
   if (log_status(application) != before) {
     touch(found->second);
+    if (!application.seat) {
+      save(found->second);
+    }
   }
 }
 
@@ -51,6 +54,12 @@ void Cluster::expect_logs(NodeRef node, const NodeReport& report) {
         application.logs.expect(node);
       }
     });
+  }
+}
+
+void Cluster::expect_logs_for_a_while(const ApplicationId& id) {
+  if (settings_.logs_are_aggregated) {
+    timers_.set(now_.instant + settings_.log_patience, LogDeadline{id});
   }
 }
 

@@ -31,6 +31,7 @@ Outcome<> check_releases(const Attempt& attempt, const std::vector<ContainerId>&
 Outcome<AppRef> Cluster::hear_master(const AttemptId& id) {
   const AppRef ref = find_live(id);
   if (!ref || applications_[ref].attempt().state == AttemptState::kScheduled) {
+    journal_.call.needs = ending_of(id.application);
     return refuse(FaultKind::kAttemptNotFound, "Application attempt {} doesn't exist or has ended",
                   to_string(id));
   }
@@ -63,6 +64,8 @@ Outcome<MasterWelcome> Cluster::register_master(const AttemptId& id,
                   to_string(id.application));
   }
   master_launched(id);
+  // So a master whose launch is not on record has never got a container.
+  journal_.call.needs = application.launch_write;
   application.attempt().state = AttemptState::kRunning;
   application.attempt().registration = std::move(registration);
   application.session.news = news_.end();
@@ -82,6 +85,10 @@ std::vector<Grant> Cluster::hand_down(Application& application) {
   session.completed = session.unacknowledged();
   session.last_reply = nullptr;
   const std::uint32_t round = ++application.token_round;
+  // Or else they are its own, and it registers again after a restart.
+  if (!application.submission.keeps_containers) {
+    return {};
+  }
   std::vector<Grant> inherited;
   for (const auto& [key, container] : session.containers) {
     if (Grant grant = grant_of(container); !grant.is_master) {
@@ -138,6 +145,8 @@ Outcome<> Cluster::apply_request(AppRef ref, AllocateRequest request) {
   for (const ContainerId& id : request.releases) {
     if (const scheduler::ContainerRef container = find_container(id)) {
       abort_container(ref, container, "Container released by application");
+    } else {
+      note_unwanted(application, id);
     }
   }
   for (const ResizeRequest& change : request.resizes) {
@@ -192,6 +201,7 @@ std::shared_ptr<const AllocateReply> Cluster::make_reply(AppRef ref, std::int32_
 }
 
 Outcome<> Cluster::finish_master(const AttemptId& id, MasterFarewell farewell) {
+  journal_.call.subject = id.application;
   const Application* known = find(id.application);
   if (known != nullptr && known->state == ApplicationState::kFinished &&
       known->attempt().id == id) {

@@ -23,6 +23,14 @@ namespace heddle::cluster {
 struct Node;
 using NodeRef = Handle<Node>;
 
+// Writes count from 1 in each cluster. 0 is none.
+using WriteNumber = std::uint64_t;
+
+// The bits of a container's number that tell which manager granted it.
+constexpr std::int64_t epoch_of(const ContainerId& id) {
+  return id.number >> ContainerId::kEpochShift;
+}
+
 struct Requester {
   Principal principal;
   bool is_administrator = false;
@@ -97,6 +105,15 @@ struct Inventory {
   std::vector<ContainerExit> ended;
 };
 
+// What a node knows of a running container that an earlier manager may have granted.
+struct Survivor {
+  ContainerId id;
+  Resources size;
+  scheduler::AskKey key;
+  Timestamp created;
+  std::int32_t version = 0;
+};
+
 struct NodeRegistration {
   NodeId id;
   std::int32_t http_port = 0;
@@ -109,6 +126,7 @@ struct NodeRegistration {
   bool remembers_starts = false;            // so what it does not report was never started there
   std::optional<std::string> label;         // where nodes name their own
   std::vector<ApplicationId> applications;  // those that have files there
+  std::vector<Survivor> survivors;          // the oldest first
 };
 
 // The include and exclude files, read anew.
@@ -127,6 +145,7 @@ struct NodeReport {
   std::vector<ContainerId> started;
   std::vector<ContainerExit> ended;
   std::vector<ContainerId> vanished;  // no longer there, with no word of how they ended
+  std::vector<Survivor> survivors;    // those of `started` that are from an earlier epoch
 };
 
 struct MasterRegistration {

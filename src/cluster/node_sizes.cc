@@ -29,8 +29,9 @@ Outcome<> Cluster::resize_nodes(const NodeSizes& sizes) {
     }
   }
   for (const auto& [id, size] : sizes) {
-    resize_node(nodes_by_id_.at(id), size);
+    resize_node(nodes_by_id_.at(id), size, true);
   }
+  journal_.call = {.kind = Call::Kind::kChange, .needs = journal_.last_node_write};
   return {};
 }
 
@@ -38,13 +39,17 @@ void Cluster::fix_node_sizes(NodeSizes sizes) {
   fixed_sizes_ = std::move(sizes);
   for (const auto& [id, size] : fixed_sizes_) {
     if (const Node* node = find(id); node != nullptr && !node->has_departed()) {
-      resize_node(nodes_by_id_.at(id), size);
+      resize_node(nodes_by_id_.at(id), size, false);
     }
   }
+  journal_.call = {.kind = Call::Kind::kChange, .needs = journal_.last_node_write};
 }
 
-void Cluster::resize_node(NodeRef ref, const NodeSize& size) {
+// A size that is not given by a call comes from a file, which a successor reads for itself.
+void Cluster::resize_node(NodeRef ref, const NodeSize& size, bool is_given) {
   Node& node = nodes_[ref];
+  node.has_given_size = is_given;
+  save(node.status.address->id);
   const Resources capacity = size.applied_to(node.status.capacity);
   if (std::exchange(node.status.capacity, capacity) != capacity) {
     notice(false, "Node {} now has {}", node.status.address->rpc_address,

@@ -45,6 +45,9 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   const bool is_back = known != nullptr && !known->has_departed();
   const NodeRef ref = is_back ? nodes_by_id_.at(registration.id) : add_node(registration.id);
   Node& node = nodes_[ref];
+  auto entry = awaited_.extract(registration.id);
+  const AwaitedNode awaited = entry ? std::move(entry.mapped()) : AwaitedNode();
+  save(registration.id);
   if (!is_back) {
     timers_.set(now_.instant + settings_.node_expiry, NodeSilence{ref});
   }
@@ -55,6 +58,8 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   node.status.capacity = fixed == fixed_sizes_.end()
                              ? registration.capacity
                              : fixed->second.applied_to(registration.capacity);
+  node.status.capacity = awaited.stored.given_size.value_or(node.status.capacity);
+  node.has_given_size = awaited.stored.given_size.has_value();
   node.addresses = registration.addresses;
   node.version = registration.version;
   set_own_label(ref, registration.label);
@@ -66,9 +71,14 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
     scheduler_.change_node(node.seat, node.status.capacity, node.status.label);
     reconcile(ref, registration);
   }
+  if (!is_back && (entry || !registration.survivors.empty())) {
+    take_back(ref, registration, awaited.stored);
+  }
   report_node(ref, {.health = registration.health,
                     .started = registration.containers.running,
-                    .ended = registration.containers.ended});
+                    .ended = registration.containers.ended,
+                    .survivors = registration.survivors});
+  end_missing_masters(awaited, &registration);
   for (const ApplicationId& id : registration.applications) {
     if (const AppRef application = find_live(id)) {
       applications_[application].nodes.try_emplace(ref);
@@ -117,6 +127,9 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
   }
   nodes_[node].last_heard = now_.instant;
   expect_logs(node, report);
+  for (const Survivor& survivor : report.survivors) {
+    adopt(node, survivor);
+  }
   // Starts first: one that has started outlives its master, if the application keeps containers.
   for (const ContainerId& id : report.started) {
     container_started(node, id);
@@ -173,6 +186,7 @@ void Cluster::remove_node(NodeRef node, NodeState state) {
   }
   notice(state != NodeState::kShutdown, "Node {} is {}", nodes_[node].status.address->rpc_address,
          to_string(state));
+  save(nodes_[node].status.address->id);
   nodes_[node].drain.reset();
   nodes_[node].status.decommissioning_timeout.reset();
   nodes_[node].applications.clear();
@@ -266,7 +280,8 @@ void Cluster::forget_node(NodeRef ref) {
 }
 
 void Cluster::order(NodeRef node, const Order& order) {
-  if (nodes_.contains(node) && !nodes_[node].has_departed()) {
+  if (nodes_.contains(node) && !nodes_[node].has_departed() &&
+      (journal_.endings.empty() || !holds_back(node, order))) {
     effects_.orders.push_back({node, order});
   }
 }

@@ -92,10 +92,12 @@ Result<QueueTree> QueueTree::with(const QueuePlan& current, const Sprout& sprout
 void QueueTree::configure(std::shared_ptr<const QueuePlan> configured,
                           const std::vector<std::string>& busy) {
   configured_ = std::move(configured);
-  if (configured_->flavour == Flavour::kFair) {
-    for (const std::string& path : busy) {
-      leaves_.try_emplace(path, Leaf{.turn = ++turns_});
-    }
+  revive(configured_->flavour == Flavour::kFair ? busy : std::vector<std::string>());
+}
+
+void QueueTree::revive(const std::vector<std::string>& busy) {
+  for (const std::string& path : busy) {
+    leaves_.try_emplace(path, Leaf{.turn = ++turns_});
   }
   const QueueNames names(*configured_);
   for (const std::string& path : paths_by_turn()) {

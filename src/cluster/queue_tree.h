@@ -37,6 +37,9 @@ class QueueTree {
   // make, are forgotten. A Fair plan also keeps the `busy` leaves that it no longer lists.
   void configure(std::shared_ptr<const QueuePlan> configured, const std::vector<std::string>& busy);
 
+  // After a restart: makes again those of these leaves that had come on demand, if it still can.
+  void revive(const std::vector<std::string>& busy);
+
   // Whether the leaf has applications. One that is configured is of no concern here.
   void set_busy(const std::string& path, bool is_busy, Instant now);
 

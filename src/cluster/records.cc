@@ -11,6 +11,12 @@ std::vector<Completion> Session::unacknowledged() const {
   return all;
 }
 
+Meter::Meter(const Resources& total, Timestamp now) : updated_(now) {
+  for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {
+    total_[type] = static_cast<double>(total[type]);
+  }
+}
+
 void Meter::update(const Resources& held, Timestamp now) {
   const std::chrono::duration<double> elapsed = std::max(now - updated_, Duration());
   for (std::size_t type = 0; type < kMaxResourceTypes; ++type) {

@@ -51,7 +51,8 @@ struct Node {
   std::optional<Drain> drain;
   std::optional<Overcommit> overcommit;
   Instant next_review;
-  bool is_dismissed = false;  // by the lists that are in force
+  bool has_given_size = false;  // by an administrator, since it registered
+  bool is_dismissed = false;    // by the lists that are in force
   bool is_changed = false;
 
   [[nodiscard]] bool has_departed() const {
@@ -82,6 +83,19 @@ struct Attempt {
   std::optional<MasterPlace> master;
   MasterRegistration registration;
   bool counts_as_failure = false;
+  bool may_have_run = false;  // its launch has been sent
+};
+
+// What readers see of an application until a change of it is committed.
+struct Veil {
+  WriteNumber until = 0;
+  ApplicationState state = ApplicationState::kNewSaving;
+  FinalStatus final_status = FinalStatus::kUndefined;
+  Timestamp finished;
+  std::string queue;
+  std::optional<std::int32_t> priority;
+  std::optional<Timestamp> expires;
+  std::vector<Attempt> attempts;
 };
 
 // A container within its application: its attempt's number, and its own.
@@ -109,6 +123,9 @@ struct Session {
 // Resources times the seconds for which they were held.
 class Meter {
  public:
+  Meter() = default;
+  Meter(const Resources& total, Timestamp now);
+
   // From now on, `held` is what is held.
   void update(const Resources& held, Timestamp now);
 
@@ -150,9 +167,21 @@ struct Application {
   absl::flat_hash_map<NodeRef, std::uint32_t> nodes;
   std::uint32_t token_round = 0;
 
+  // Containers from before a restart: those that a node has reported, and those that the master
+  // gave back before one had.
+  absl::btree_set<ContainerKey> survivors;
+  absl::btree_set<ContainerKey> unwanted_survivors;
+
+  WriteNumber last_write = 0;
+  WriteNumber launch_write = 0;  // says that its current master has been launched
+  std::vector<Veil> veils;       // readers get the first, if there is one
+
   bool is_touched = false;
 
   [[nodiscard]] const ApplicationId& id() const { return submission.id; }
+  [[nodiscard]] const std::vector<Attempt>& shown_attempts() const {
+    return veils.empty() ? attempts : veils.front().attempts;
+  }
   Attempt& attempt() { return attempts.back(); }
   [[nodiscard]] const Attempt& attempt() const { return attempts.back(); }
 };

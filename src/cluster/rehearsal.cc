@@ -7,6 +7,12 @@ namespace heddle::cluster {
 void Cluster::begin_rehearsal() {
   settings_ = settings_.without_expiry();
   timers_ = {};
+  // It has no store, and waits for no node.
+  journal_.remembers = false;
+  journal_.unwritten.reset();
+  journal_.health = {};
+  committed(++journal_.emitted);
+  holds_grants_ = false;
   effects_ = {};
   is_tracing_ = false;
   // In the order of their ids, which does not depend on hashing.

@@ -36,14 +36,15 @@ Outcome<> check_open(const QueuePlan& plan, QueueIndex leaf, const Resources& ma
 
 ApplicationId Cluster::new_application_id() {
   // When the numbers run out, the last is given again, and submit() refuses it.
-  if (std::cmp_less(spent_ids_.size(), std::numeric_limits<std::int32_t>::max())) {
-    spent_ids_.push_back(false);
+  if (last_id_ < std::numeric_limits<std::int32_t>::max()) {
+    ++last_id_;
   }
-  return {epoch_ms(start_.timestamp), static_cast<std::int32_t>(spent_ids_.size())};
+  return {eras_.timestamp(), last_id_};
 }
 
 Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
   const ApplicationId id = submission.id;
+  journal_.call = {.kind = Call::Kind::kSubmission, .subject = id};
   if (const Application* known = find(id)) {
     // A client that has lost our answer sends its submission again.
     return known->user == requester.principal.name
@@ -51,10 +52,13 @@ Outcome<> Cluster::submit(Submission submission, const Requester& requester) {
                : refuse(FaultKind::kRefused, "{} belongs to another user", to_string(id));
   }
   // Tokens and folders go by the id, so a second application with it would inherit the first's.
-  if (id.cluster_timestamp != epoch_ms(start_.timestamp) || id.number <= 0 ||
-      std::cmp_greater(id.number, spent_ids_.size()) || spent_ids_[id.number - 1]) {
+  if (!eras_.has_room_for(id) ||
+      (id.cluster_timestamp == eras_.timestamp() && id.number > last_id_)) {
     return refuse(FaultKind::kRefused,
                   "{} is not an unused id from this manager's getNewApplication", to_string(id));
+  }
+  if (journal_.remembers) {
+    HEDDLE_TRY(check_store());
   }
 
   const QueueNames& names = scheduler_.queue_names();
@@ -117,7 +121,7 @@ Outcome<> Cluster::take_in(Submission submission, const Requester& requester,
                                            .is_unmanaged = is_unmanaged,
                                            .submitted = now_.timestamp});
   applications_by_id_.emplace(id, ref);
-  spent_ids_[id.number - 1] = true;
+  save_submission(ref);
   // As in YARN, the call succeeds even if the queue will not have it. The application fails.
   if (const auto seated = leaf ? seat_application(ref, *leaf) : std::unexpected(leaf.error());
       !seated) {
@@ -220,13 +224,8 @@ Outcome<std::int32_t> Cluster::settle_priority(std::optional<std::int32_t> asked
   return priority;
 }
 
-Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
-  const QueuePlan& plan = scheduler_.plan();
-  Application& application = applications_[ref];
-  Submission& submission = application.submission;
-  submission.attempts = submission.attempts > 0
-                            ? std::min(submission.attempts, settings_.maximum_attempts)
-                            : settings_.default_attempts;
+scheduler::ApplicationSpec Cluster::spec_of(const Application& application) const {
+  const Submission& submission = application.submission;
   scheduler::ApplicationSpec spec{
       .id = submission.id,
       .user = application.user,
@@ -235,10 +234,23 @@ Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
   if (!application.is_unmanaged) {
     spec.master_size = submission.master_rows.front().size;
     spec.master_label = submission.master_rows.front().label.value();
-    application.master_label = spec.master_label;
-  } else if (plan.flavour == Flavour::kCapacity) {
+  } else if (scheduler_.plan().flavour == Flavour::kCapacity) {
     // As in Hadoop, it counts in the default partition, whatever label its requests have.
-    spec.master_size = plan.minimum_allocation;
+    spec.master_size = scheduler_.plan().minimum_allocation;
+  }
+  return spec;
+}
+
+Outcome<> Cluster::seat_application(AppRef ref, QueueIndex leaf) {
+  const QueuePlan& plan = scheduler_.plan();
+  Application& application = applications_[ref];
+  Submission& submission = application.submission;
+  submission.attempts = submission.attempts > 0
+                            ? std::min(submission.attempts, settings_.maximum_attempts)
+                            : settings_.default_attempts;
+  scheduler::ApplicationSpec spec = spec_of(application);
+  if (!application.is_unmanaged) {
+    application.master_label = spec.master_label;
   }
   if (plan.flavour == Flavour::kFair) {
     HEDDLE_TRY(check_open(plan, leaf, spec.master_size));

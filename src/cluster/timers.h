@@ -44,8 +44,11 @@ struct LogDeadline {
   ApplicationId application;
 };
 
+// For the nodes that were known before a restart, and have not come back.
+struct AwaitedNodesEnd {};
+
 using Timer = std::variant<NodeSilence, NodeReview, UnlistedNodeEnd, MasterSilence, LaunchDeadline,
-                           LifetimeEnd, LogDeadline>;
+                           LifetimeEnd, LogDeadline, AwaitedNodesEnd>;
 
 // Timers are not moved. Each looks, when it fires, at whether its reason still
 // holds, so a heartbeat costs nothing here.

@@ -19,19 +19,14 @@
 namespace heddle::config {
 namespace {
 
-// Under any of these, the queues in capacity-scheduler.xml are not the ones that the site runs.
+// Under another provider, the queues in capacity-scheduler.xml are not the ones that the site runs.
 void reject_other_sources(Site& site) {
-  const auto require = [&site](std::string_view key, std::string_view only,
-                               std::string_view cause) {
-    const std::string value = site.text(key, only);
-    if (plain_class_name(value) != to_lower(only)) {
-      site.reject(key, fmt::format("\"{}\": {}", value, cause));
-    }
-  };
-  require("yarn.scheduler.configuration.store.class", "file",
-          "Heddle reads queues only from capacity-scheduler.xml");
-  require("yarn.resourcemanager.configuration.provider-class", "LocalConfigurationProvider",
-          "Heddle reads only the local configuration folder");
+  constexpr std::string_view kKey = "yarn.resourcemanager.configuration.provider-class";
+  const std::string provider = site.text(kKey, "LocalConfigurationProvider");
+  if (plain_class_name(provider) != "localconfigurationprovider") {
+    site.reject(kKey,
+                fmt::format("\"{}\": Heddle reads only the local configuration folder", provider));
+  }
 }
 
 Calculator read_calculator(Site& site) {

@@ -129,8 +129,12 @@ Site Site::with_file(std::string_view name) const {
 
 void Site::set(const std::string& key, std::string value) {
   given_.emplace_back(key, value);
-  Setting& setting = settings_[std::string(current_name(key))];
-  setting.origin = {.key = key, .file = "(given)"};
+  replace({.key = key, .file = "(given)"}, std::move(value));
+}
+
+void Site::replace(Origin origin, std::string value) {
+  Setting& setting = settings_[std::string(current_name(origin.key))];
+  setting.origin = std::move(origin);
   setting.was_read = false;
   setting.value = value.empty() ? std::nullopt : std::optional(std::move(value));
 }

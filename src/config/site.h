@@ -76,6 +76,9 @@ class Site {
   // Overrides the files, as -D does.
   void set(const std::string& key, std::string value);
 
+  // Sets the origin's key, or unsets it if the value is empty. reload() knows nothing of this.
+  void replace(Origin origin, std::string value);
+
   // From now on the files are only being checked. Readers must look up no host, and the names that
   // they ask for, set or not, are collected: those are the right spellings.
   void begin_check() { asked_ = std::make_shared<Names>(); }

@@ -60,7 +60,7 @@ Outcome<> administer(const Context& context, const Act& act,
                      const std::function<Outcome<>()>& work);
 
 // Words the failure of a refresh. `what` is "refresh the lists of nodes", for instance.
-Outcome<> refresh_outcome(const Result<>& refreshed, std::string_view what);
+Outcome<> refresh_outcome(const Applied& refreshed, std::string_view what);
 
 // Logs the act as it ends.
 template <class T>
@@ -71,11 +71,11 @@ Done<T> audited(Act act, Done<T> done) {
   };
 }
 
-// Every act that changes the cluster ends here: `work` runs on the owner's thread.
+// Every act that changes the cluster ends here: `work` runs on the owner's thread, and `done` once
+// its change is stored.
 template <class T, class Work>
 void perform(const Context& context, Work work, Done<T> done) {
-  context.owner.post([work = std::move(work), done = std::move(done)](
-                         cluster::Cluster& cluster) mutable { done(work(cluster)); });
+  context.owner.post(Call{std::move(work), std::move(done)});
 }
 
 // Ends the act with the fault, if there is one.

@@ -95,12 +95,12 @@ Outcome<> administer(const Context& context, const Act& act,
   return outcome;
 }
 
-Outcome<> refresh_outcome(const Result<>& refreshed, std::string_view what) {
+Outcome<> refresh_outcome(const Applied& refreshed, std::string_view what) {
   if (!refreshed) {
     return refuse(FaultKind::kRefused, "Failed to {}; the old ones stay in force:\n{}", what,
                   refreshed.error().message);
   }
-  return {};
+  return *refreshed;
 }
 
 void change_labels(const Context& context, const Actor& actor, LabelEdit edit,

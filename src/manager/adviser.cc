@@ -104,7 +104,7 @@ void Adviser::with_copy(Duration budget, const std::function<void(const advice::
   const cluster::Cluster cluster = copied.get();
   const Instant deadline = steady_now() + budget;
   use({cluster, in_force.site, in_force.plan,
-       [&] { return steady_now() >= deadline || stopping_.stop_requested(); }});
+       [&] { return steady_now() >= deadline || stopping_.stop_requested(); }, in_force.edits});
 }
 
 }  // namespace heddle::manager

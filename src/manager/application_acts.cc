@@ -54,7 +54,7 @@ Outcome<Timestamp> read_expiry(const std::string& text) {
 void offer_application(const Context& context, Done<ApplicationOffer> done) {
   perform(
       context,
-      [](Cluster& cluster) {
+      [](Cluster& cluster) -> Outcome<ApplicationOffer> {
         return ApplicationOffer{cluster.new_application_id(),
                                 cluster.maximum_allocation(scheduler::kRootQueue)};
       },

@@ -43,7 +43,7 @@ Outcome<const cluster::Application*> find_viewable(const Cluster& cluster, const
 Outcome<const cluster::Application*> find_viewable(const Cluster& cluster, const AttemptId& id,
                                                    const cluster::Requester& requester) {
   const auto* application = HEDDLE_TRY(find_viewable(cluster, id.application, requester));
-  if (std::ranges::count(application->attempts, id, &cluster::Attempt::id) == 0) {
+  if (std::ranges::count(application->shown_attempts(), id, &cluster::Attempt::id) == 0) {
     return refuse(FaultKind::kAttemptNotFound,
                   "ApplicationAttempt with id '{}' doesn't exist in RM", to_string(id));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <type_traits>
 #include <utility>
@@ -17,5 +18,12 @@ auto ask_owner(Owner& owner, Work work) {
   owner.post(std::move(task));
   return answer.get();
 }
+
+// An error means that nothing has changed. Else the change is in force, and this says whether it is
+// stored too.
+using Applied = Result<Outcome<>>;
+
+// Blocks until the owner has made a change, and until that is stored or cannot be.
+Applied tell_owner(Owner& owner, const std::function<Result<>(cluster::Cluster&)>& change);
 
 }  // namespace heddle::manager

@@ -10,34 +10,38 @@
 #include "config/start.h"
 #include "manager/adviser.h"
 #include "manager/allocation_watcher.h"
+#include "manager/inheritance.h"
 #include "manager/label_keeper.h"
 #include "manager/launcher.h"
 #include "manager/node_keeper.h"
 #include "manager/recording.h"
+#include "manager/scheduler_conf.h"
 #include "manager/services.h"
+#include "manager/tenure.h"
 #include "manager/ui_feed.h"
 #include "protocol/methods.h"
 #include "protocol/serving.h"
 #include "protocol/tokens.h"
+#include "store/committer.h"
 #include "web/ui/api.h"
 #include "web/ui/pages.h"
 
 namespace heddle::manager {
 namespace {
 
+// One term of office: all that an active manager has.
 class RunningManager final : public Manager {
  public:
   RunningManager(std::unique_ptr<access::Policy> policy, Settings settings,
                  const config::Site& site, const std::shared_ptr<const QueuePlan>& plan,
-                 NodeFiles node_files, Moment start)
+                 NodeFiles node_files, const Inheritance& inheritance,
+                 std::optional<config::QueueEdits> edits)
       : policy_(std::move(policy)),
         settings_(std::move(settings)),
-        keys_(settings_, start.instant),
-        issuer_{keys_, plan->resource_types, epoch_ms(start.timestamp),
-                settings_.cluster.container_expiry},
-        owner_(cluster::Cluster(settings_.cluster, plan, start)),
+        keys_(settings_, inheritance.keys(), moment_now()),
+        issuer_{keys_, plan->resource_types, 0, settings_.cluster.container_expiry},
         publisher_(plan, std::bind_front(&NodeDesk::vitals, &desk_)),
-        refresher_(owner_, site, plan),
+        refresher_(owner_, site, std::move(edits), plan),
         busy_network_(settings_.network_threads),
         launcher_(owner_, busy_network_, issuer_, settings_.launch),
         node_keeper_(owner_, site, std::move(node_files)),
@@ -48,6 +52,7 @@ class RunningManager final : public Manager {
 
   // Handlers end before the owner, which some of them wait for, and the owner before the networks.
   ~RunningManager() override {
+    owner_.begin_to_stop();
     allocation_watcher_ = {};
     historian_ = {};
     node_keeper_.stop();
@@ -56,6 +61,7 @@ class RunningManager final : public Manager {
     servers_.clear();
     labels_.reset();
     owner_.stop();
+    committer_.reset();
     for (rpc::Network* network : {&busy_network_, &client_network_, &admin_network_}) {
       network->stop();
     }
@@ -63,9 +69,31 @@ class RunningManager final : public Manager {
 
   [[nodiscard]] const Addresses& addresses() const override { return addresses_; }
 
-  Result<> open(const std::stop_token& stop) {
-    owner_.start(std::bind_front(&RunningManager::carry_out, this));
+  // Builds the cluster from the store, and returns once its epoch, keys and `edits` are committed.
+  Result<> take_office(const std::shared_ptr<const QueuePlan>& plan, Inheritance inheritance,
+                       const config::QueueEdits& edits, const StepDown& step_down,
+                       const std::stop_token& stop) {
+    cluster::StoredState state = HEDDLE_TRY(inheritance.take_state(plan->resource_types));
+    // First, since it may take long, and the nodes' time to report begins with the cluster.
     HEDDLE_TRY(labels_->open(settings_.labels, stop));
+    cluster::Cluster cluster =
+        settings_.store.recovers
+            ? cluster::Cluster(settings_.cluster, plan, moment_now(), std::move(state))
+            : cluster::Cluster(settings_.cluster, plan, moment_now());
+    issuer_.manager_id = epoch_ms(cluster.started());
+    issuer_.epoch = cluster.epoch();
+    committer_.emplace(inheritance.take_backend(), plan->resource_types, hear_store(step_down));
+    owner_.start(std::move(cluster), std::bind_front(&RunningManager::carry_out, this));
+    const Outcome<> stored = HEDDLE_TRY(tell_owner(owner_, [&](cluster::Cluster& started) {
+      keys_.save(started);
+      started.save_memo(store::kQueueEditsMemo, store::to_memo(edits),
+                        cluster::Call::Kind::kSubmission);
+      return Result<>();
+    }));
+    return stored ? Result<>() : fail("{}", stored.error().message);
+  }
+
+  Result<> open() {
     HEDDLE_TRY(open_web());
 
     rpc::Service client(protocol::kClientProtocol);
@@ -94,6 +122,20 @@ class RunningManager final : public Manager {
   }
 
  private:
+  store::Committer::Listener hear_store(const StepDown& step_down) {
+    const auto committed = [this](cluster::WriteNumber through) {
+      owner_.post([through](cluster::Cluster& cluster) { cluster.committed(through); });
+    };
+    const auto health_changed = [this](const cluster::StoreHealth& health) {
+      owner_.post([health](cluster::Cluster& cluster) { cluster.set_store_health(health); });
+    };
+    const auto lost = [this, step_down](const std::string& cause) {
+      owner_.begin_to_stop();
+      step_down(cause);
+    };
+    return {committed, health_changed, lost};
+  }
+
   Result<> open_web() {
     web_ = HEDDLE_TRY(web::Server::bind(addresses_.web, settings_.web, *policy_));
     addresses_.web.port = web_->port();
@@ -111,6 +153,7 @@ class RunningManager final : public Manager {
                               settings_.cluster.acls_enabled});
     historian_ = record_history(owner_, history_);
     add_advice_routes(routes, context_, adviser_);
+    add_scheduler_conf(routes, context_);
     web_->serve(std::move(routes));
     return {};
   }
@@ -128,6 +171,9 @@ class RunningManager final : public Manager {
   }
 
   std::optional<Instant> carry_out(cluster::Effects effects, Instant now) {
+    if (effects.write) {
+      committer_->post(std::move(effects.write));
+    }
     for (cluster::MasterLaunch& launch : effects.launches) {
       launcher_.launch(std::move(launch), now);
     }
@@ -143,7 +189,7 @@ class RunningManager final : public Manager {
                    to_string(application));
       }
     }
-    return earliest(launcher_.advance(now), keys_.advance(now));
+    return earliest(launcher_.advance(now), keys_.advance(owner_, now));
   }
 
   std::unique_ptr<access::Policy> policy_;
@@ -151,6 +197,7 @@ class RunningManager final : public Manager {
   KeyRings keys_;
   Issuer issuer_;
   Owner owner_;
+  std::optional<store::Committer> committer_;
   NodeDesk desk_;
   Publisher publisher_;
   view::History history_;
@@ -174,38 +221,63 @@ class RunningManager final : public Manager {
   std::jthread historian_;
 };
 
-// All that the manager takes from the site's files.
+// All that the manager takes from the site's files, but for the queues.
 struct StartingPoint {
   explicit StartingPoint(config::Site& site)
       : policy(std::make_unique<access::Policy>(site)),
         settings(read_settings(site, *policy)),
-        plan(config::read_queue_plan(site)),
         node_files(site) {}
 
   std::unique_ptr<access::Policy> policy;
   Settings settings;
-  std::optional<QueuePlan> plan;
   NodeFiles node_files;
 };
 
-}  // namespace
-
-void Manager::vet(config::Site& site) { const StartingPoint unused(site); }
-
-Result<std::unique_ptr<Manager>> Manager::start(config::Site& site, const std::stop_token& stop) {
-  auto [policy, settings, read, node_files] = StartingPoint(site);
+Result<std::unique_ptr<Manager>> activate(config::Site& site, const StepDown& step_down,
+                                          const std::stop_token& stop) {
+  auto [policy, settings, node_files] = StartingPoint(site);
+  // The edits come after the other settings have been read, and so can change only the queues.
+  Result<Inheritance> inheritance =
+      site.problems().empty() ? Inheritance::open(settings.store) : std::unexpected(Error());
+  config::QueueEdits edits = inheritance ? inheritance->edits() : config::QueueEdits();
+  const bool takes_edits = settings.store.takes_queue_edits;
+  if (takes_edits) {
+    config::lay_edits_over(site, edits);
+  } else if (!edits.by_key.empty()) {
+    site.warn(kQueueStoreKey, fmt::format("{} stored edits are not in force", edits.by_key.size()));
+  }
+  std::optional<QueuePlan> read = config::read_queue_plan(site);
   HEDDLE_TRY(config::approve_start(site, config::Daemon::kManager));
+  if (!inheritance) {
+    return std::unexpected(inheritance.error());
+  }
+  log::info("{} in {}",
+            settings.store.recovers ? "The state is kept" : "Recovery is off; queue edits are kept",
+            settings.store.folder.string());
 
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
-  auto manager = std::make_unique<RunningManager>(std::move(policy), std::move(settings), site,
-                                                  plan, std::move(node_files), moment_now());
-  HEDDLE_TRY(manager->open(stop));
+  auto manager = std::make_unique<RunningManager>(
+      std::move(policy), std::move(settings), site, plan, std::move(node_files), *inheritance,
+      takes_edits ? std::optional(edits) : std::nullopt);
+  HEDDLE_TRY(manager->take_office(plan, *std::move(inheritance), edits, step_down, stop));
+  HEDDLE_TRY(manager->open());
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
             version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),
             to_string(at.client), to_string(at.scheduler), to_string(at.resource_tracker),
             to_string(at.admin), to_string(at.web));
   return manager;
+}
+
+}  // namespace
+
+void Manager::vet(config::Site& site) {
+  const StartingPoint unused(site);
+  config::read_queue_plan(site);
+}
+
+Result<std::unique_ptr<Manager>> Manager::start(config::Site& site, const std::stop_token& stop) {
+  return hold_office(site, activate, stop);
 }
 
 }  // namespace heddle::manager

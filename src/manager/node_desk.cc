@@ -27,7 +27,12 @@ void NodeDesk::open(std::shared_ptr<NodeLink> link) {
 }
 
 void NodeDesk::close(cluster::NodeRef node) {
-  const std::shared_ptr<NodeLink> link = by_ref_.extract(node).mapped();
+  // One that was known before a restart, and never came back, has none.
+  const auto entry = by_ref_.extract(node);
+  if (!entry) {
+    return;
+  }
+  const std::shared_ptr<NodeLink>& link = entry.mapped();
   const std::scoped_lock lock(mutex_);
   // It may have departed and registered again in one round.
   if (const auto current = by_id_.find(link->id);

@@ -57,8 +57,7 @@ NodeKeeper::NodeKeeper(Owner& owner, config::Site site, NodeFiles files)
       lists_name_addresses_(config::names_addresses(files.lists)),
       thread_(std::bind_front(&NodeKeeper::run, this)) {
   owner_.post([lists = std::move(files.lists), sizes = std::move(files.sizes)](Cluster& cluster) {
-    cluster.refresh_nodes({.lists = lists});
-    cluster.note_excluded_hosts();
+    cluster.set_first_lists(lists);
     cluster.fix_node_sizes(sizes);
   });
 }
@@ -100,7 +99,7 @@ void NodeKeeper::pass_on(std::vector<Newcomer> newcomers, const std::stop_token&
   }
 }
 
-Result<> NodeKeeper::refresh_lists(bool is_graceful, std::optional<Duration> timeout) {
+Applied NodeKeeper::refresh_lists(bool is_graceful, std::optional<Duration> timeout) {
   config::Site site = site_.reload();
   cluster::NodeRefresh refresh{
       .lists = config::read_host_lists(site, config::MissingExcludeFile::kReject)};
@@ -122,16 +121,20 @@ Result<> NodeKeeper::refresh_lists(bool is_graceful, std::optional<Duration> tim
       }
     }
   }
-  ask_owner(owner_, [&](Cluster& cluster) { cluster.refresh_nodes(std::move(refresh)); });
-  return {};
+  return tell_owner(owner_, [&](Cluster& cluster) {
+    cluster.refresh_nodes(std::move(refresh));
+    return Result<>();
+  });
 }
 
-Result<> NodeKeeper::refresh_sizes() {
+Applied NodeKeeper::refresh_sizes() {
   config::Site site = site_.reload();
   NodeSizes sizes = config::read_node_sizes(site);
   HEDDLE_TRY(approve_refresh(site));
-  ask_owner(owner_, [&](Cluster& cluster) { cluster.fix_node_sizes(std::move(sizes)); });
-  return {};
+  return tell_owner(owner_, [&](Cluster& cluster) {
+    cluster.fix_node_sizes(std::move(sizes));
+    return Result<>();
+  });
 }
 
 }  // namespace heddle::manager

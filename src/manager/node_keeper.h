@@ -10,6 +10,7 @@
 
 #include "config/racks.h"
 #include "config/site.h"
+#include "manager/ask_owner.h"
 #include "manager/owner.h"
 
 namespace heddle::manager {
@@ -37,8 +38,8 @@ class NodeKeeper {
 
   // These block, and are not for the owner's thread. After an error nothing has changed. A graceful
   // refresh without a timeout has the site's.
-  Result<> refresh_lists(bool is_graceful, std::optional<Duration> timeout);
-  Result<> refresh_sizes();
+  Applied refresh_lists(bool is_graceful, std::optional<Duration> timeout);
+  Applied refresh_sizes();
 
   // Cuts short what it is doing. It passes nothing on afterwards.
   void stop() { thread_ = {}; }

@@ -8,8 +8,9 @@
 
 namespace heddle::manager {
 
-void Owner::start(Executor executor) {
-  thread_ = std::thread([this, executor = std::move(executor)]() mutable { run(executor); });
+void Owner::start(cluster::Cluster cluster, Executor executor) {
+  thread_ = std::thread([this, cluster = std::move(cluster),
+                         executor = std::move(executor)]() mutable { run(cluster, executor); });
 }
 
 void Owner::stop() {
@@ -23,6 +24,7 @@ void Owner::stop() {
   if (thread_.joinable()) {
     thread_.join();
   }
+  held_.clear();
 }
 
 void Owner::post(Task event) { add(&Inbox::events, std::move(event)); }
@@ -53,22 +55,27 @@ bool Owner::wait_for_tasks(std::optional<Instant> deadline, Inbox& round) {
   return !is_stopped_;
 }
 
-void Owner::run(Executor& executor) {
+void Owner::run(cluster::Cluster& cluster, Executor& executor) {
   pthread_setname_np(pthread_self(), "owner");
   Inbox round;
   std::optional<Instant> deadline = steady_now();
   while (wait_for_tasks(deadline, round)) {
     const Moment now = moment_now();
-    cluster_.set_time(now);
+    cluster.set_time(now);
     for (Task& event : round.events) {
-      event(cluster_);
+      event(cluster);
     }
-    const bool has_more = cluster_.advance() == scheduler::Progress::kMore;
-    deadline = executor(cluster_.take_effects(), now.instant);
-    deadline = has_more ? now.instant : earliest(deadline, cluster_.next_deadline());
+    const bool has_more = cluster.advance() == scheduler::Progress::kMore;
+    cluster::Effects effects = cluster.take_effects();
+    std::vector<cluster::Release> answers = std::exchange(effects.answers, {});
+    deadline = executor(std::move(effects), now.instant);
+    for (auto& [ticket, stored] : answers) {
+      held_.extract(ticket).mapped()(std::move(stored));
+    }
     for (Task& task : round.afterwards) {
-      task(cluster_);
+      task(cluster);
     }
+    deadline = has_more ? now.instant : earliest(deadline, cluster.next_deadline());
     round.events.clear();
     round.afterwards.clear();
   }

@@ -1,15 +1,27 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "cluster/cluster.h"
 
 namespace heddle::manager {
+
+// A task with a caller. `work` gives an Outcome, and `answer` gets it as soon as the cluster lets
+// it go: at once, or when the writes that it depends on are committed. Neither may block.
+template <class Work, class Answer>
+struct Call {
+  Work work;
+  Answer answer;
+};
 
 // The one thread that touches the cluster. It takes all the tasks that have come, applies them,
 // lets the cluster decide once for the lot, and has the effects carried out.
@@ -20,19 +32,33 @@ class Owner {
   // Runs after each round. It returns when it next wants to run, even if nothing happens.
   using Executor = std::move_only_function<std::optional<Instant>(cluster::Effects, Instant now)>;
 
-  explicit Owner(cluster::Cluster cluster) : cluster_(std::move(cluster)) {}
   ~Owner() { stop(); }
 
-  void start(Executor executor);
+  // Tasks may be posted before this.
+  void start(cluster::Cluster cluster, Executor executor);
 
-  // Tasks that have not run by then, or that come later, are dropped.
+  // Tasks that have not run by then, or that come later, are dropped, and so are held answers.
   void stop();
+
+  // Before stop(): threads that wait for a commit are to give up.
+  void begin_to_stop() { stopping_.request_stop(); }
+  [[nodiscard]] std::stop_token stopping() const { return stopping_.get_token(); }
 
   // Both may be called on any thread. A task must not block.
   void post(Task event);
 
   // Runs after the events that were posted before it, and after their effects.
   void then(Task task);
+
+  template <class Work, class Answer>
+  void post(Call<Work, Answer> call) {
+    post(as_task(std::move(call)));
+  }
+
+  template <class Work, class Answer>
+  void then(Call<Work, Answer> call) {
+    then(as_task(std::move(call)));
+  }
 
  private:
   struct Inbox {
@@ -43,17 +69,39 @@ class Owner {
   };
 
   void add(std::vector<Task> Inbox::* list, Task task);
-  void run(Executor& executor);
+  void run(cluster::Cluster& cluster, Executor& executor);
+
+  template <class Work, class Answer>
+  Task as_task(Call<Work, Answer> call);
 
   // False once it is told to stop.
   bool wait_for_tasks(std::optional<Instant> deadline, Inbox& round);
 
-  cluster::Cluster cluster_;
+  absl::flat_hash_map<cluster::Ticket, std::move_only_function<void(Outcome<>)>> held_;
+  std::stop_source stopping_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   Inbox inbox_;
   bool is_stopped_ = false;
   std::thread thread_;
 };
+
+template <class Work, class Answer>
+Owner::Task Owner::as_task(Call<Work, Answer> call) {
+  return [this, call = std::move(call)](cluster::Cluster& cluster) mutable {
+    cluster.begin_call();
+    auto outcome = call.work(cluster);
+    const std::optional<cluster::Ticket> ticket = cluster.end_call();
+    if (!ticket) {
+      call.answer(std::move(outcome));
+      return;
+    }
+    held_[*ticket] = [answer = std::move(call.answer),
+                      outcome = std::move(outcome)](Outcome<> stored) mutable {
+      using Answered = decltype(outcome);
+      answer(stored ? std::move(outcome) : Answered(std::unexpect, std::move(stored).error()));
+    };
+  };
+}
 
 }  // namespace heddle::manager

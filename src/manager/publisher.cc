@@ -23,6 +23,23 @@ view::AttemptRow attempt_row(const cluster::Attempt& attempt) {
   return row;
 }
 
+// Takes back what a crash could still undo.
+void draw_veil(const cluster::Veil& veil, view::ApplicationRow& row) {
+  if (is_final(row.state) && !is_final(veil.state)) {
+    row.diagnostics.clear();
+  }
+  row.state = veil.state;
+  row.final_status = veil.final_status;
+  row.finished = veil.finished;
+  row.queue = veil.queue;
+  row.priority = veil.priority.value_or(0);
+  row.expires = veil.expires;
+  row.attempts.clear();
+  for (const cluster::Attempt& attempt : veil.attempts) {
+    row.attempts.push_back(attempt_row(attempt));
+  }
+}
+
 view::ApplicationCounts application_counts(const cluster::Tally& tally) {
   view::ApplicationCounts counts{.pending = tally[ApplicationState::kAccepted],
                                  .running = tally[ApplicationState::kRunning],
@@ -140,6 +157,7 @@ view::NodeRow full_node_row(const cluster::Cluster& cluster, const cluster::Node
 view::ClusterRow cluster_row(const cluster::Cluster& cluster, const Partitions& partitions) {
   view::ClusterRow row{
       .started = cluster.started(),
+      .recovers = cluster.remembers(),
       .nodes = {.active = cluster.count_nodes(NodeState::kRunning),
                 .unhealthy = cluster.count_nodes(NodeState::kUnhealthy),
                 .decommissioning = cluster.count_nodes(NodeState::kDecommissioning),
@@ -193,6 +211,9 @@ view::ApplicationRow application_row(const cluster::Cluster& cluster,
     row.usage.masters = seated.is_admitted ? seated.spec.master_size : Resources();
     row.usage_by_partition = usage_by_partition(cluster.scheduler(), seated);
     row.attempts.back().blacklist.assign(seated.blacklist.begin(), seated.blacklist.end());
+  }
+  if (!application.veils.empty()) {
+    draw_veil(application.veils.front(), row);
   }
   return row;
 }

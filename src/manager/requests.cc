@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "manager/signer.h"
 #include "model/label_edits.h"
@@ -144,6 +145,10 @@ void add_container(const ContainerId& id, proto::ContainerState state, std::int3
   } else {
     inventory.running.push_back(id);
   }
+}
+
+Resources read_held_size(const proto::Resource& size, const ResourceTypes& types) {
+  return protocol::read(size, types, protocol::UnknownTypes::kIgnore).value_or(Resources());
 }
 
 bool is_port(std::int32_t port) {
@@ -311,10 +316,21 @@ Outcome<cluster::NodeRegistration> read_registration(
                                  .health = read_health(request.node_status()),
                                  .remembers_starts = request.remembers_starts()};
   for (const proto::NMContainerStatus& status : request.container_statuses()) {
+    if (status.container_state() != proto::C_COMPLETE) {
+      read.survivors.push_back(
+          {.id = protocol::read(status.container_id()),
+           .size = read_held_size(status.resource(), types),
+           .key = {status.priority().priority(), status.allocation_request_id()},
+           .created = from_epoch_ms(status.creation_time()),
+           .version = status.version()});
+    }
     add_container(protocol::read(status.container_id()), status.container_state(),
                   status.container_exit_status(),
                   status.has_diagnostics() ? &status.diagnostics() : nullptr, read.containers);
   }
+  std::ranges::sort(read.survivors, {}, [](const cluster::Survivor& survivor) {
+    return std::pair(survivor.created, survivor.id);
+  });
   for (const proto::ApplicationId& application : request.running_applications()) {
     read.applications.push_back(protocol::read(application));
   }
@@ -345,6 +361,25 @@ view::Vitals read_vitals(const proto::NodeStatus& status, const Resources& machi
           .machine = read_utilization(status.node_utilization()),
           .containers = read_utilization(status.containers_utilization()),
           .machine_size = machine_size};
+}
+
+// Each started while its node was registering again, so there are seldom any.
+std::vector<cluster::Survivor> read_survivors(const proto::NodeStatus& status,
+                                              const std::vector<ContainerId>& started,
+                                              std::int64_t epoch, const ResourceTypes& types) {
+  const auto is_earlier = [epoch](const ContainerId& id) { return cluster::epoch_of(id) < epoch; };
+  std::vector<cluster::Survivor> survivors;
+  if (std::ranges::none_of(started, is_earlier)) {
+    return survivors;
+  }
+  for (const proto::ContainerStatus& container : status.containers_statuses()) {
+    const ContainerId id = protocol::read(container.container_id());
+    if (is_earlier(id) && std::ranges::binary_search(started, id)) {
+      survivors.push_back(
+          {.id = id, .size = read_held_size(container.capability(), types), .created = wall_now()});
+    }
+  }
+  return survivors;
 }
 
 cluster::Inventory read_inventory(const proto::NodeStatus& status) {

@@ -48,4 +48,9 @@ cluster::Health read_health(const proto::NodeStatus& status);
 view::Vitals read_vitals(const proto::NodeStatus& status, const Resources& machine_size);
 cluster::Inventory read_inventory(const proto::NodeStatus& status);
 
+// Those of `started`, which is sorted, that are from before this epoch.
+std::vector<cluster::Survivor> read_survivors(const proto::NodeStatus& status,
+                                              const std::vector<ContainerId>& started,
+                                              std::int64_t epoch, const ResourceTypes& types);
+
 }  // namespace heddle::manager

@@ -106,13 +106,13 @@ void answer(Outcome<T> outcome, rpc::Reply reply, Respond respond) {
   });
 }
 
-// A task that runs `work` on the owner's thread, and answers with the Outcome that it gives.
+// A call that runs `work` on the owner's thread, and answers with the Outcome that it gives.
 template <class Work, class Respond>
-Owner::Task answering(rpc::Reply reply, Work work, Respond respond) {
-  return [reply = std::move(reply), work = std::move(work),
-          respond = std::move(respond)](cluster::Cluster& cluster) mutable {
-    answer(work(cluster), std::move(reply), std::move(respond));
-  };
+auto answering(rpc::Reply reply, Work work, Respond respond) {
+  return Call{std::move(work),
+              [reply = std::move(reply), respond = std::move(respond)](auto outcome) mutable {
+                answer(std::move(outcome), std::move(reply), std::move(respond));
+              }};
 }
 
 // For `respond`, where success is all that there is to say.

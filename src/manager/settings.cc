@@ -103,6 +103,7 @@ Settings read_settings(config::Site& site, const access::Policy& policy) {
   read.web.extra_patience = read.proxy.patience;
   read.web.known_hosts.push_back(read.web_host);
 
+  read.store = read_store_settings(site);
   read.labels = read_label_settings(site, policy.daemon().name);
   read.cluster.labels_enabled = read.labels.is_enabled;
 

@@ -8,6 +8,7 @@
 #include "config/site.h"
 #include "manager/label_settings.h"
 #include "manager/manager.h"
+#include "manager/store_settings.h"
 #include "protocol/key_ring.h"
 #include "rpc/server.h"
 #include "web/proxy/proxy.h"
@@ -33,6 +34,7 @@ struct Settings {
   Addresses listen;
   std::string web_host;  // by which others reach the web port
   cluster::Settings cluster;
+  StoreSettings store;
   LabelSettings labels;
   SubmissionRules submissions;
   LaunchPatience launch;

@@ -1,26 +1,10 @@
 #include "manager/signer.h"
 
-#include <algorithm>
-
 #include "base/log.h"
 #include "protocol/convert.h"
 #include "protocol/tokens.h"
 
 namespace heddle::manager {
-
-KeyRings::KeyRings(const Settings& settings, Instant now)
-    : masters(settings.master_keys, now),
-      nodes(settings.node_token_keys, now),
-      containers(settings.container_keys, now) {}
-
-Instant KeyRings::advance(Instant now) {
-  Instant next = Instant::max();
-  for (protocol::KeyRing* ring : {&masters, &nodes, &containers}) {
-    ring->advance(now);
-    next = std::min(next, ring->next_deadline());
-  }
-  return next;
-}
 
 Signer::Signer(const Issuer& issuer, const AttemptId& attempt, const std::string& user,
                const cluster::LaunchDetails& launch, Timestamp granted)

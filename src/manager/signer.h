@@ -5,35 +5,13 @@
 #include <string>
 
 #include "cluster/messages.h"
-#include "manager/settings.h"
-#include "model/keep_wish.h"
+#include "manager/key_rings.h"
 #include "model/resources.h"
 #include "protocol/key_ring.h"
 #include "protocol/master.pb.h"
-
-namespace heddle::cluster {
-
-struct LaunchDetails {
-  proto::ContainerLaunchContext master;
-  std::optional<proto::LogAggregationContext> log_aggregation;
-  KeepRequest keep;
-};
-
-}  // namespace heddle::cluster
+#include "store/launch_details.h"
 
 namespace heddle::manager {
-
-// The keys of the three kinds of token. Any thread may use them.
-struct KeyRings {
-  KeyRings(const Settings& settings, Instant now);
-
-  // Rolls those that are due, and returns when the next is.
-  Instant advance(Instant now);
-
-  protocol::KeyRing masters;
-  protocol::KeyRing nodes;
-  protocol::KeyRing containers;
-};
 
 // What all tokens of one manager have in common.
 struct Issuer {
@@ -41,6 +19,7 @@ struct Issuer {
   ResourceTypes types;
   std::int64_t manager_id = 0;
   Duration container_expiry;
+  std::int64_t epoch = 0;
 };
 
 // Writes the containers of one reply, with their tokens. It must not outlive its arguments.

@@ -145,8 +145,12 @@ struct Newcomer {
 
 void admit(const Context& context, Newcomer newcomer, const cluster::NodeRegistration& registration,
            Cluster& cluster) {
-  if (const Outcome<> listed = cluster.check_listed(registration); !listed) {
-    newcomer.reply.defer(std::bind_front(turn_away, listed.error()));
+  // A node gives as its own the size that an administrator gave it, however small.
+  const Outcome<> large =
+      cluster.was_resized(registration.id) ? Outcome<>() : check_size(registration, context);
+  const Outcome<> fit = large ? cluster.check_listed(registration) : large;
+  if (!fit) {
+    newcomer.reply.defer(std::bind_front(turn_away, fit.error()));
     return;
   }
   cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
@@ -169,10 +173,8 @@ void register_node(const Context& context, const rpc::Caller& caller,
     return;
   }
   auto registration = read_registration(request, context.issuer.types);
-  const Outcome<> fit =
-      registration ? check_size(*registration, context) : std::unexpected(registration.error());
-  if (!fit) {
-    turn_away(fit.error(), std::move(reply));
+  if (!registration) {
+    turn_away(registration.error(), std::move(reply));
     return;
   }
   const proto::Resource& machine =
@@ -272,6 +274,10 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
     lock.unlock();
     answer_beat(context, beat, std::move(reply));
     return;
+  }
+  if (report) {
+    report->survivors =
+        read_survivors(status, report->started, context.issuer.epoch, context.issuer.types);
   }
   // Posted under the lock, so that one node's reports arrive in order. Answering only afterwards
   // keeps the nodes from running ahead of the owner.

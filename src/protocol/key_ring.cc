@@ -7,7 +7,7 @@
 namespace heddle::protocol {
 namespace {
 
-// Ids start at random, so that a restarted manager's keys are not taken for the old ones.
+// Ids start at random, so that the keys of a manager that starts afresh pass for no others.
 std::int32_t first_key_id() { return static_cast<std::int32_t>(std::random_device()()); }
 
 std::int32_t key_id_after(std::int32_t id) {
@@ -24,24 +24,33 @@ const MasterKey* Keys::find(std::int32_t id) const {
 }
 
 KeyRing::KeyRing(Schedule schedule, Instant now)
-    : schedule_(schedule), keys_{MasterKey::random(first_key_id()), {}}, last_roll_(now) {}
+    : KeyRing(schedule, {MasterKey::random(first_key_id()), {}}, now) {}
+
+KeyRing::KeyRing(Schedule schedule, Keys keys, Instant last_roll)
+    : schedule_(schedule), keys_(std::move(keys)), last_roll_(last_roll) {}
 
 Keys KeyRing::keys() const {
   const std::scoped_lock lock(mutex_);
   return keys_;
 }
 
-bool KeyRing::advance(Instant now) {
+std::optional<Keys> KeyRing::successor(Instant now) const {
+  if (now < next_deadline()) {
+    return std::nullopt;
+  }
+  const auto [current, next] = keys();
+  return next ? Keys{*next, {}} : Keys{current, MasterKey::random(key_id_after(current.id()))};
+}
+
+void KeyRing::adopt(Keys keys, Instant now) {
   const std::scoped_lock lock(mutex_);
-  if (keys_.next && now >= last_roll_ + schedule_.activation_delay) {
-    keys_.current = *std::exchange(keys_.next, std::nullopt);
-    return true;
-  }
-  if (!keys_.next && now >= last_roll_ + schedule_.roll_interval) {
-    keys_.next = MasterKey::random(key_id_after(keys_.current.id()));
-    last_roll_ = now;
-  }
-  return false;
+  keys_ = std::move(keys);
+  last_roll_ = keys_.next ? now : last_roll_;
+}
+
+Instant KeyRing::last_roll() const {
+  const std::scoped_lock lock(mutex_);
+  return last_roll_;
 }
 
 Instant KeyRing::next_deadline() const {

@@ -33,12 +33,15 @@ class KeyRing {
   };
 
   KeyRing(Schedule schedule, Instant now);
+  KeyRing(Schedule schedule, Keys keys, Instant last_roll);
 
   // A copy: take one for each reply, not for each token.
   [[nodiscard]] Keys keys() const;
 
-  // Does what is due. True if `current` changed, after which masters need new node tokens.
-  bool advance(Instant now);
+  // The keys that should follow, if it is time. They can be stored before anyone hears of them.
+  [[nodiscard]] std::optional<Keys> successor(Instant now) const;
+  void adopt(Keys keys, Instant now);
+  [[nodiscard]] Instant last_roll() const;
   [[nodiscard]] Instant next_deadline() const;
 
  private:

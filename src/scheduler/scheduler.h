@@ -118,6 +118,11 @@ class Scheduler {
   Outcome<> move_application(AppRef application, QueueIndex leaf);
   void set_priority(AppRef application, std::int32_t priority);
 
+  // After a restart: an application that was accepted, and a container that runs. No limit counts.
+  AppRef restore_application(QueueIndex leaf, ApplicationSpec spec, bool is_admitted);
+  ContainerRef adopt(AppRef application, NodeRef node, const Resources& size, AskKey key,
+                     bool is_master);
+
   // Its collected containers must have been released or disowned.
   void remove_application(AppRef application);
 

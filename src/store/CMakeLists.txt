@@ -1,1 +1,11 @@
-heddle_room(store ROOMS model protocol hdfs)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+heddle_protos(store)
+target_link_libraries(heddle_store_protos PUBLIC heddle_protocol_protos)
+heddle_room(store
+  ROOMS model config cluster protocol hdfs
+  PRIVATE heddle_store_protos SQLite::SQLite3 ZLIB::ZLIB)
+if(TARGET store_test)
+  target_compile_definitions(store_test
+    PRIVATE HEDDLE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/unit/store/samples")
+endif()

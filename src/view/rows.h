@@ -43,6 +43,7 @@ struct NodeCounts {
 // The cluster's usage and application counts are those of the root queue.
 struct ClusterRow {
   Timestamp started;  // also the cluster's id
+  bool recovers = false;
   NodeCounts nodes;
   std::map<std::string, Resources> partitions;  // their sizes, by label
   std::set<std::string> lenders;                // the labels that are not exclusive

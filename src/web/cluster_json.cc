@@ -190,7 +190,8 @@ Json info_json(const view::Snapshot& snapshot) {
   json["haState"] = "ACTIVE";
   json["haZooKeeperConnectionState"] = "ResourceManager HA is not enabled.";
   json["rmStateStoreName"] =
-      "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore";
+      fmt::format("org.apache.hadoop.yarn.server.resourcemanager.recovery.{}RMStateStore",
+                  snapshot.cluster().recovers ? "FileSystem" : "Null");
   json["resourceManagerVersion"] = json["hadoopVersion"] = kHadoopVersion;
   json["resourceManagerBuildVersion"] = json["hadoopBuildVersion"] = build;
   json["resourceManagerVersionBuiltOn"] = json["hadoopVersionBuiltOn"] = "Unknown";

@@ -54,7 +54,9 @@ def start_manager(cluster: Cluster, trusted: str | None = None) -> None:
 def test_with_no_files_the_daemons_listen_on_loopback_alone(wire: Wire, cluster: Cluster) -> None:
     for file in cluster.conf.iterdir():
         file.unlink()
-    cluster.spawn("manager", cluster.public_heddle(), "resourcemanager").wait_for_ports([8088])
+    own_store = ("-D", f"heddle.manager.store-dir={cluster.dir}")
+    manager = cluster.spawn("manager", cluster.public_heddle(), "resourcemanager", *own_store)
+    manager.wait_for_ports([8088])
     (cluster.conf / "core-site.xml").write_text(
         "<configuration><property><name>hadoop.tmp.dir</name>"
         f"<value>{cluster.dir}</value></property></configuration>"
@@ -148,8 +150,8 @@ def test_admin_calls_go_by_the_believed_name(
 def test_a_manager_that_is_not_root_keeps_its_account_to_itself(
     cluster: Cluster, alice: Account, bob: Account
 ) -> None:
-    manager = cluster.spawn("manager", cluster.public_heddle(), "resourcemanager", account=alice)
-    manager.wait_for_ports(cluster.ports.values())
+    os.chown(cluster.dir, alice.uid, -1)
+    cluster.start_manager(cluster.public_heddle(), account=alice)
     assert cluster.heddle("run", "--detach", "--", "true", account=alice).returncode == 0
     refused = cluster.heddle("run", "--detach", "--", "true", account=bob)
     assert refused.returncode == 1

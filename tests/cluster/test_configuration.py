@@ -26,9 +26,10 @@ def refusal(cluster, daemon):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a network namespace")
 def test_with_no_files_there_is_one_queue_and_a_node_of_the_machines_size(cluster):
-    # YARN's own ports, and the default folders in /tmp, are in namespaces of the test's own.
+    # YARN's own ports, and the default folders, are in namespaces of the test's own.
     private = """
-        cd "$0"; mount -t tmpfs none /tmp; cp heddle* /tmp; ip link set lo up
+        cd "$0"; mount -t tmpfs none /tmp; cp heddle* /tmp; mount -t tmpfs none /var/lib
+        ip link set lo up
         exec env -i /tmp/heddle "$1"
     """
     command = ["unshare", "--mount", "sh", "-ec", private, under_test().parent]

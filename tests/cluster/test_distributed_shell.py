@@ -69,6 +69,23 @@ def test_five_containers_run_across_two_nodes(cluster, mix):
     wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local/usercache/*/appcache/*")))
 
 
+def test_the_job_outlives_its_manager_on_both_kinds_of_node(cluster):
+    start_cluster(cluster, java_node=True)
+    client = start_shell(cluster, waiting_script(cluster), 5)
+    signed = wait_for_five(cluster, client, attempt=1)
+    cluster.restart_manager()
+    wait_for("six", lambda: cluster.rest("metrics")["clusterMetrics"]["containersAllocated"] == 6)
+    wait_for("the master", lambda: cluster.rest("apps")["apps"]["app"][0]["state"] == "RUNNING")
+
+    cluster.kill_manager()
+    (cluster.dir / "go").touch()
+    wait_for("the ends", lambda: len(finished_containers(cluster)) == 5)
+    cluster.start_manager()
+    assert client.wait(120) == 0
+    assert finished_containers(cluster) == {file.name for file in signed}
+    assert set(cluster.dir.glob("signed/*")) == set(signed)
+
+
 def test_a_killed_master_gets_a_second_attempt(cluster):
     start_cluster(cluster)
     client = start_shell(cluster, waiting_script(cluster), 5)

@@ -34,6 +34,7 @@ def test_a_node_without_a_size_offers_the_machines(cluster):
 @pytest.mark.parametrize("java", [False, True], ids=["heddle", "hadoop"])
 def test_a_node_waits_for_its_manager_comes_back_to_it_and_takes_its_leave(cluster, java):
     prepare_for_masters(cluster)
+    cluster.yarn["yarn.resourcemanager.recovery.enabled"] = False
     program = hadoop_yarn() if java else None
     node = cluster.start_node()
     wait_for("the node to miss its manager", lambda: "will be tried" in node.log())

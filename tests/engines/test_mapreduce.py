@@ -93,6 +93,21 @@ def test_wordcount_while_its_nodes_are_killed(cluster):
     wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local*/usercache/*/appcache/*")))
 
 
+def test_a_job_outlives_its_manager(cluster):
+    start(cluster, java="node2")
+    counts = write_words(cluster.dir / "in")
+    with ThreadPoolExecutor() as background:
+        running = background.submit(run_example, cluster, "wordcount", "in", "out")
+        wait_for("a map to end", lambda: nodes_with_maps(cluster), 200)
+        assert not (cluster.dir / "out/_SUCCESS").exists()
+        cluster.restart_manager()
+        job = running.result()
+    assert_clean_shuffle(job, MAPS, 1)
+    assert read_output(cluster.dir / "out") == {word: str(n) for word, n in counts.items()}
+    assert job.counters["Launched map tasks"] == MAPS
+    assert list(cluster.dir.glob("node*/logs/application_*/container_e01_*"))
+
+
 def test_terasort(cluster):
     cluster.mapred["mapreduce.shuffle.connection-keep-alive.enable"] = True
     start(cluster)

@@ -150,6 +150,20 @@ def test_its_ui_opens_through_the_proxy_and_its_links_work(cluster, browser):
     assert history == f"http://history.example:18080/history/{application['id']}/1"
 
 
+def test_a_job_outlives_its_manager(cluster):
+    cluster.start(nodes=2)
+    with ThreadPoolExecutor() as background:
+        job = background.submit(run_job, cluster, *spark_submit(cluster, "cluster", INSTALLED_JARS))
+        logs = "node*/logs/application_*/container_*/stderr"
+        # While the driver starts, and then while its executors run.
+        for containers in (1, 3):
+            wait_for("containers", lambda n=containers: len(list(cluster.dir.glob(logs))) >= n, 200)
+            assert not (cluster.dir / "answer.json").exists()
+            cluster.restart_manager()
+        job.result()
+    assert_ended_well(cluster)
+
+
 def test_the_export_line_of_heddle_up_is_all_that_spark_needs(cluster):
     up = cluster.spawn("up", "env", "-u", "HADOOP_CONF_DIR", under_test(), "up")
 

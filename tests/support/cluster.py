@@ -256,6 +256,14 @@ class Cluster:
         manager.wait_for_ports(self.ports.values())
         return manager
 
+    def kill_manager(self) -> None:
+        """With SIGKILL."""
+        next(daemon for daemon in reversed(self.daemons) if daemon.name == "manager").kill()
+
+    def restart_manager(self) -> Daemon:
+        self.kill_manager()
+        return self.start_manager()
+
     def start_node(
         self,
         name: str = "node",

@@ -102,6 +102,13 @@ class Master:
     def name(self) -> str:
         return f"application_{self.id.cluster_timestamp}_{self.id.id:04}"
 
+    def register_again(self) -> None:
+        """After a restart of the manager, with the token from before."""
+        self._client = self.cluster.connect(CLIENT, self.user)
+        self._master = self.cluster.connect(MASTER, token=self.token)
+        self._master.call("registerApplicationMaster", host="127.0.0.1", rpc_port=-1)
+        self._response_id = 0
+
     def grant(self, memory: int = 1024, vcores: int = 1) -> Container:
         self._priority += 1  # so that no count is ever sent twice
         size = {"memory": memory, "virtual_cores": vcores}

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/sleep.h"
 #include "cli/job/output_reader.h"
+#include "cli/job/patience.h"
 #include "cli/terminal.h"
 #include "model/states.h"
 
@@ -89,23 +90,14 @@ class JobFollower {
     }
   }
 
-  // The job goes on while the manager restarts, so we wait for it too.
   rpc::CallResult<proto::ApplicationReport> next_report() {
-    const Instant deadline = steady_now() + 15min;
-    for (bool first = true;; first = false) {
+    const auto ask = [this] {
       if (reader_) {
         reader_->stay();
       }
-      auto report = manager_.report(id_, signals_.token());
-      if (report || report.error().kind != rpc::CallError::Kind::kTransport ||
-          steady_now() > deadline) {
-        return report;
-      }
-      if (first) {
-        say(report.error().message + "\nTrying again for 15 minutes.");
-      }
-      sleep_for(kLongestPause, signals_.token());
-    }
+      return manager_.report(id_, signals_.token());
+    };
+    return patiently(ask, signals_.token());
   }
 
   void start_printing(const HostPort& master) {

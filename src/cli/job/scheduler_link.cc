@@ -51,11 +51,14 @@ rpc::CallResult<Response> SchedulerLink::call(rpc::Method<Request, Response> met
   }
 }
 
-Result<> SchedulerLink::register_at(const HostPort& own_address) {
+Result<> SchedulerLink::register_at(const HostPort& own_address, bool may_be_wrong) {
   registration_.set_host(own_address.host);
   registration_.set_rpc_port(own_address.port != 0 ? own_address.port : -1);
   registration_.set_tracking_url("");
-  // A manager that was never reached is more likely a wrong address than away: no patience.
+  if (!may_be_wrong) {
+    return register_again();
+  }
+  // A manager that was never reached there is more likely elsewhere than away: no patience.
   HEDDLE_TRY(plainly(client_->call(protocol::kRegisterApplicationMaster, registration_)));
   return {};
 }

@@ -21,7 +21,7 @@ class SchedulerLink {
   SchedulerLink(HostPort scheduler, const proto::Token& token, const Resources& container_size);
 
   // Port 0 says that the master serves nothing.
-  Result<> register_at(const HostPort& own_address);
+  Result<> register_at(const HostPort& own_address, bool may_be_wrong);
 
   Result<proto::AllocateResponse> allocate(int wanted, const std::vector<ContainerId>& releases,
                                            float progress);

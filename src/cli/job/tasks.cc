@@ -8,16 +8,37 @@
 namespace heddle::cli {
 
 float Tasks::progress() const {
-  const auto ended = assigned_ - static_cast<int>(running_.size());
+  const auto ended = count_ - unassigned() - static_cast<int>(running_.size());
   return static_cast<float>(ended) / static_cast<float>(count_);
 }
 
-std::optional<int> Tasks::assign(const ContainerId& container) {
+std::optional<int> Tasks::assign(const ContainerId& container, const NodeId& node) {
   if (unassigned() == 0) {
     return std::nullopt;
   }
-  running_[container] = assigned_;
-  return assigned_++;
+  if (taken_back_.empty()) {
+    running_[container] = {assigned_++, node};
+  } else {
+    running_[container] = {taken_back_.back(), node};
+    taken_back_.pop_back();
+  }
+  return running_[container].index;
+}
+
+void Tasks::take_back(const ContainerId& container) {
+  if (const auto task = running_.extract(container)) {
+    taken_back_.push_back(task.mapped().index);
+  }
+}
+
+std::vector<ContainerId> Tasks::running_on(const NodeId& node) const {
+  std::vector<ContainerId> containers;
+  for (const auto& [container, task] : running_) {
+    if (task.node == node) {
+      containers.push_back(container);
+    }
+  }
+  return containers;
 }
 
 std::optional<wire::Event> Tasks::end(const ContainerId& container, int status,
@@ -26,7 +47,7 @@ std::optional<wire::Event> Tasks::end(const ContainerId& container, int status,
   if (!task) {
     return std::nullopt;
   }
-  const int index = task.mapped();
+  const int index = task.mapped().index;
   const bool is_own_code = status >= 0 && status <= 255;
   wire::Event event;
   event.set_kind(wire::Event::TASK_ENDED);

@@ -36,6 +36,18 @@ TEST(MarkedLines, HoldsOnlySoMuchOfALine) {
   EXPECT_EQ(lines.add(0, "x").size(), MarkedLines::kLongestLine + 5);
 }
 
+TEST(Tasks, OneWhoseContainerNeverStartedGetsAnother) {
+  const auto container = [](std::int64_t number) { return ContainerId{.number = number}; };
+  Tasks tasks(2);
+  tasks.assign(container(1), {"h1", 1});
+  tasks.assign(container(2), {"h2", 1});
+  tasks.take_back(container(1));
+  EXPECT_EQ(tasks.unassigned(), 1);
+  EXPECT_EQ(tasks.progress(), 0);
+  EXPECT_EQ(tasks.assign(container(3), {"h2", 1}), 0);
+  EXPECT_EQ(tasks.running_on({"h2", 1}), (std::vector{container(2), container(3)}));
+}
+
 TEST(Tasks, TheLowestFailedIndexGivesTheExitCode) {
   const auto container = [](int number) { return ContainerId{{{1, 1}, 1}, number}; };
   Tasks tasks(3);

@@ -143,8 +143,7 @@ TEST(Decommissioning, OfTheLastNodeLeavesLargeRequestsWaitingAndNotRefused) {
 
 TEST(Decommissioning, AHostThatWasExcludedAtTheStartCountsUntilItIsLetIn) {
   Rig rig;
-  rig.cluster.refresh_nodes({.lists = {.excluded = {{"h1", {}}, {"h2", {}}}}});
-  rig.cluster.note_excluded_hosts();
+  rig.cluster.set_first_lists({.excluded = {{"h1", {}}, {"h2", {}}}});
   EXPECT_EQ(rig.cluster.count_nodes(NodeState::kDecommissioned), 2);
   rig.cluster.refresh_nodes({.lists = {.excluded = {{"h2", {}}}}});
   EXPECT_EQ(rig.cluster.count_nodes(NodeState::kDecommissioned), 1);

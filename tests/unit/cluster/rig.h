@@ -25,6 +25,10 @@ class Rig {
     Effects effects = cluster.take_effects();
     launches.insert(launches.end(), effects.launches.begin(), effects.launches.end());
     orders.insert(orders.end(), effects.orders.begin(), effects.orders.end());
+    answers.insert(answers.end(), effects.answers.begin(), effects.answers.end());
+    if (effects.write) {
+      writes.push_back(effects.write);
+    }
     EXPECT_THAT(cluster.scheduler().audit(), testing::IsEmpty());
   }
 
@@ -65,7 +69,7 @@ class Rig {
   }
 
   AllocateReply allocate(const AttemptId& attempt, AllocateRequest request = {}) {
-    request.response_id = response_ids_[attempt]++;
+    request.response_id = response_ids[attempt]++;
     const AllocateReply reply = *cluster.allocate(attempt, request).value();
     wait();
     return reply;
@@ -108,9 +112,9 @@ class Rig {
   std::map<std::string, NodeRef> nodes;
   std::vector<MasterLaunch> launches;
   std::vector<NodeOrder> orders;
-
- private:
-  std::map<AttemptId, std::int32_t> response_ids_;
+  std::vector<Release> answers;
+  std::vector<std::shared_ptr<const Write>> writes;  // that are not committed
+  std::map<AttemptId, std::int32_t> response_ids;
 };
 
 }  // namespace heddle::cluster

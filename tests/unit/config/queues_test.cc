@@ -85,7 +85,6 @@ TEST(Queues, EachBadValueGivesOneProblemThatNamesItsKey) {
       {"yarn.scheduler.minimum-allocation-mb", "0", "too small"},
       {"yarn.scheduler.minimum-allocation-vcores", "5", "above the maximum"},
       {"yarn.resourcemanager.scheduler.class", "a.OwnScheduler", "is not CapacityScheduler"},
-      {"yarn.scheduler.configuration.store.class", "leveldb", "only from"},
       {"yarn.resource-types", "vcores", "built in"},
       {"yarn.resource-types", "9lives", "not a name"},
   };

@@ -45,11 +45,12 @@ TEST(KeyRing, AMastersTokenLastsUntilTheNextKeyTakesOver) {
     return master_token_secret(token.identifier(), ring.keys());
   };
 
-  EXPECT_FALSE(ring.advance(start + 24h - 1ms));
-  EXPECT_FALSE(ring.keys().next);
+  EXPECT_FALSE(ring.successor(start + 24h - 1ms));
   EXPECT_EQ(ring.next_deadline(), start + 24h);
 
-  EXPECT_FALSE(ring.advance(start + 24h));
+  const Keys announced = ring.successor(start + 24h).value();
+  EXPECT_FALSE(ring.keys().next);
+  ring.adopt(announced, start + 24h);
   proto::Token new_token;
   write_master_token(kAttempt, ring.keys().newest(), new_token);
   EXPECT_NE(new_token.password(), old_token.password());
@@ -57,7 +58,7 @@ TEST(KeyRing, AMastersTokenLastsUntilTheNextKeyTakesOver) {
   EXPECT_EQ(secret_of(new_token).value().password, new_token.password());
   EXPECT_EQ(ring.next_deadline(), start + 24h + 15min);
 
-  EXPECT_TRUE(ring.advance(start + 24h + 15min));
+  ring.adopt(ring.successor(start + 24h + 15min).value(), start + 24h + 15min);
   EXPECT_THAT(secret_of(old_token).error().message, HasSubstr("expired"));
   EXPECT_EQ(secret_of(new_token).value().owner, "appattempt_1700000000000_0006_000001");
   EXPECT_EQ(ring.next_deadline(), start + 48h);

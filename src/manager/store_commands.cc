@@ -1,0 +1,32 @@
+// What an operator can do to the store of a manager that is not running.
+
+#include "base/log.h"
+#include "manager/inheritance.h"
+#include "manager/manager.h"
+#include "store/state_folder.h"
+
+namespace heddle::manager {
+
+Result<> Manager::format_state(config::Site& site) {
+  StoreSettings settings = read_store_settings(site);
+  HEDDLE_TRY(site.verdict());
+  settings.recovers = false;
+  if (Inheritance::open(settings)) {
+    log::info("The applications, nodes and keys in {} are forgotten", settings.folder.string());
+    return {};
+  }
+  HEDDLE_TRY(store::erase_state(settings.folder));
+  log::warn("{} could not be read, and is removed with its queue edits", settings.folder.string());
+  return {};
+}
+
+Result<> Manager::format_queue_edits(config::Site& site) {
+  StoreSettings settings = read_store_settings(site);
+  HEDDLE_TRY(site.verdict());
+  settings.recovers = true;
+  HEDDLE_TRY(HEDDLE_TRY(Inheritance::open(settings)).drop_edits());
+  log::info("The queue edits in {} are forgotten", settings.folder.string());
+  return {};
+}
+
+}  // namespace heddle::manager

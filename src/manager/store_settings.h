@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "config/site.h"
+
+namespace heddle::manager {
+
+inline constexpr std::string_view kStoreFolderKey = "heddle.manager.store-dir";
+inline constexpr std::string_view kQueueStoreKey = "yarn.scheduler.configuration.store.class";
+
+struct StoreSettings {
+  std::filesystem::path folder;
+  bool recovers = true;
+  bool takes_queue_edits = true;
+};
+
+// Bad values become problems of `site`.
+StoreSettings read_store_settings(config::Site& site);
+
+}  // namespace heddle::manager
