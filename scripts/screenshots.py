@@ -20,7 +20,7 @@ from support.master import Master, launch_context
 from support.wire import CLIENT
 
 PICTURES = Path(__file__).resolve().parent.parent / "docs" / "images"
-NODES = 96
+NODES = 100
 NODE_GB = 64
 ROUNDS = 60
 
@@ -135,7 +135,7 @@ def play(cluster: Cluster, nodes: list[FakeNode], pause: float) -> str:
 def photograph(
     browser: Browser, url: str, theme: Literal["light", "dark"], text: str, name: str
 ) -> None:
-    with browser.new_context(viewport={"width": 1200, "height": 760}, color_scheme=theme) as tabs:
+    with browser.new_context(viewport={"width": 1200, "height": 700}, color_scheme=theme) as tabs:
         page = tabs.new_page()
         page.goto(url)
         page.get_by_text(text).first.wait_for()

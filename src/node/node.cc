@@ -157,7 +157,6 @@ struct Node::Parts {
                             std::bind_front(&Parts::open_shuffle, this)));
     HEDDLE_TRY(listen_again(settings.listen.port, static_cast<std::uint16_t>(former.id.port), past,
                             std::bind_front(&Parts::open_rpc, this)));
-    web_settings.known_hosts.push_back(settings.host);
     return listen_again(settings.web_listen.port, former.http_port, past,
                         std::bind_front(&Parts::open_web, this));
   }
@@ -179,8 +178,10 @@ struct Node::Parts {
   }
 
   Result<> open_web(std::uint16_t port) {
-    web_server = HEDDLE_TRY(
-        web::Server::start({settings.web_listen.host, port}, web_settings, policy, routes()));
+    web::Settings own = web_settings;
+    own.known_hosts.push_back(settings.host);
+    web_server =
+        HEDDLE_TRY(web::Server::start({settings.web_listen.host, port}, own, policy, routes()));
     address.http_port = web_server->port();
     return {};
   }

@@ -199,7 +199,7 @@ struct SnapshotHandler {
   PublicAddresses addresses;
 
   void operator()(Request request, Reply reply) const {
-    view::Viewer viewer = viewer_of(request);
+    view::Viewer viewer = viewer_of(request, policy, acls_enabled);
     source([resource = get,
             reading = Reading{std::move(request), nullptr, std::move(viewer), addresses},
             back = std::move(reply)](std::shared_ptr<const view::Snapshot> snapshot) mutable {
@@ -207,16 +207,16 @@ struct SnapshotHandler {
       back.render([resource, whole = std::move(reading)] { return resource(whole); });
     });
   }
-
-  [[nodiscard]] view::Viewer viewer_of(const Request& request) const {
-    if (!acls_enabled || !request.user) {
-      return {.sees_all = !acls_enabled};
-    }
-    return {policy.principal(*request.user), policy.is_administrator(*request.user)};
-  }
 };
 
 }  // namespace
+
+view::Viewer viewer_of(const Request& request, const access::Policy& policy, bool acls_enabled) {
+  if (!acls_enabled || !request.user) {
+    return {.sees_all = !acls_enabled};
+  }
+  return {policy.principal(*request.user), policy.is_administrator(*request.user)};
+}
 
 void add_cluster_api(Routes& routes, const view::Source& source, const access::Policy& policy,
                      bool acls_enabled, const PublicAddresses& addresses) {

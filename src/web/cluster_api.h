@@ -1,11 +1,14 @@
 #pragma once
 
 #include "access/policy.h"
+#include "view/filter.h"
 #include "view/snapshot.h"
 #include "web/routes.h"
 #include "web/tracking.h"
 
 namespace heddle::web {
+
+view::Viewer viewer_of(const Request& request, const access::Policy& policy, bool acls_enabled);
 
 // The manager's REST reads under /ws/v1/cluster that a snapshot can answer. `acls_enabled` is
 // yarn.acl.enable.

@@ -177,9 +177,9 @@ class Master:
             "finishApplicationMaster", final_application_status="APP_SUCCEEDED", **fields
         )
 
-    def fail(self, diagnostics: str) -> None:
+    def fail(self, diagnostics: str, **more: Any) -> None:
         farewell = {"final_application_status": "APP_FAILED", "diagnostics": diagnostics}
-        self._master.call("finishApplicationMaster", **farewell)
+        self._master.call("finishApplicationMaster", **farewell, **more)
 
     def kill(self) -> None:
         self._client.call("forceKillApplication", application_id=self.id)

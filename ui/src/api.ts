@@ -9,7 +9,6 @@ export interface Session {
   version: string;
   user: string | null;
   account: string | null; // the caller's on the manager's machine, if it gave no name
-  administrator: boolean;
 }
 
 export interface Rows<T> {
@@ -83,7 +82,7 @@ export interface Particulars extends Summary {
   reserved: Amounts;
   resourceSeconds: Amounts;
   preemptedContainers: number;
-  hasOwnPages: boolean;
+  ownPages: string | null;
   attempts: Attempt[];
   live: Rows<Container>;
 }

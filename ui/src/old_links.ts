@@ -51,6 +51,12 @@ export function modernLink(): string | undefined {
     case "nodes":
       if (label === undefined) return state && links.nodes({ state });
       return links.nodes({ state, label: label === "*" ? undefined : label });
+    case "app":
+      return subject ? undefined : links.applications();
+    case "node":
+      return subject ? undefined : links.nodes();
+    case "queue":
+      return subject ? undefined : links.queues();
     case "appattempt":
     case "container":
       return applicationLink(subject);

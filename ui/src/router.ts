@@ -44,18 +44,25 @@ export function parameter(name: string): string | undefined {
   return parameters().get(name) ?? undefined;
 }
 
+const OWN = "heddle";
+
+/** Whether these pages made the present address. Anyone's link may have made another. */
+export function isOwnAddress(): boolean {
+  return history.state === OWN;
+}
+
 /** Changes the query in place. Any change but that of `offset` goes back to a list's first page. */
 export function setParameters(changes: Query): void {
   const now = parameters();
   const kept = Object.fromEntries([...now.keys()].map((name) => [name, now.getAll(name)]));
   const query = { ...kept, offset: undefined, ...changes };
-  history.replaceState(null, "", withQuery(location.pathname, query));
+  history.replaceState(OWN, "", withQuery(location.pathname, query));
   redraw();
 }
 
 export function go(url: string): void {
   const from = location.pathname;
-  history.pushState(null, "", url);
+  history.pushState(OWN, "", url);
   if (location.pathname !== from) {
     scrollTo(0, 0);
     document.querySelector("main")?.focus({ preventScroll: true });

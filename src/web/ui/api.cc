@@ -5,6 +5,7 @@
 #include "access/accounts.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "web/cluster_api.h"
 #include "web/ui/question.h"
 
 namespace heddle::web::ui {
@@ -32,7 +33,7 @@ std::optional<view::HoldingsQuery> about_node(const Question& question) {
 }
 
 Result<Question, Response> question_of(const Sources& sources, Request request) {
-  Question question{.request = std::move(request), .viewer = {.sees_all = !sources.acls_enabled}};
+  Question question{.request = std::move(request)};
   const auto number = [&question](std::string_view name, std::size_t usual) {
     const std::string text = question.parameter(name);
     return text.empty() ? usual : parse_number<std::size_t>(text);
@@ -48,9 +49,7 @@ Result<Question, Response> question_of(const Sources& sources, Request request) 
     return refuse(Status::kBadRequest, fmt::format("A search may have {} bytes", kMostSearchBytes));
   }
   question.window = {*offset, *limit};
-  if (const auto& user = question.request.user; user && sources.acls_enabled) {
-    question.viewer = {sources.policy.principal(*user), sources.policy.is_administrator(*user)};
-  }
+  question.viewer = viewer_of(question.request, sources.policy, sources.acls_enabled);
   return question;
 }
 
@@ -79,9 +78,8 @@ void ask(const Sources& sources, Render render, Inquiry inquiry, Request request
   }
 }
 
-void show_session(const access::Policy& policy, const Request& request, Reply reply) {
+void show_session(const Request& request, Reply reply) {
   Json json{{"version", version()}, {"user", nullptr}, {"account", nullptr}};
-  json["administrator"] = request.user && policy.is_administrator(*request.user);
   if (request.user) {
     json["user"] = *request.user;
   } else if (const auto account =
@@ -140,7 +138,7 @@ void add_api(Routes& routes, const Sources& sources) {
   add("/heat", show_heat);
   add("/nodes/{id}", show_node, about_node);
   routes.add("GET", root + "/history", std::bind_front(show_history, std::cref(sources.history)));
-  routes.add("GET", root + "/session", std::bind_front(show_session, std::cref(sources.policy)));
+  routes.add("GET", root + "/session", show_session);
   routes.add("DELETE", root + "/session", end_session);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/version.h"
+#include "web/tracking.h"
 #include "web/ui/question.h"
 
 namespace heddle::web::ui {
@@ -110,6 +111,16 @@ Json attempt_summary(const view::AttemptRow& attempt) {
   return json;
 }
 
+// Null if the master has none. As in reports, an unmanaged master's are not behind the proxy.
+Json own_pages(const ApplicationRow& row) {
+  const view::AttemptRow* attempt = row.current_attempt();
+  const auto url = attempt != nullptr ? master_url(*attempt) : std::nullopt;
+  if (!url) {
+    return nullptr;
+  }
+  return row.unmanaged ? with_web_scheme(*url) : fmt::format("/proxy/{}/", to_string(row.id));
+}
+
 void add_particulars(const Question& question, const ApplicationRow& row, Json& details) {
   details["diagnostics"] = row.diagnostics;
   details["launched"] = epoch_ms(row.launched);
@@ -122,9 +133,7 @@ void add_particulars(const Question& question, const ApplicationRow& row, Json& 
   details["reserved"] = question.amounts(row.usage.reserved);
   details["resourceSeconds"] = question.amounts(row.resource_seconds_at(wall_now()));
   details["preemptedContainers"] = row.preempted.containers;
-  const view::AttemptRow* current = row.current_attempt();
-  details["hasOwnPages"] =
-      current != nullptr && !current->tracking_url.empty() && current->tracking_url != "N/A";
+  details["ownPages"] = own_pages(row);
   Json& attempts = details["attempts"] = Json::array();
   for (const view::AttemptRow& attempt : row.attempts) {
     attempts.push_back(attempt_summary(attempt));

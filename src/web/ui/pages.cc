@@ -54,7 +54,7 @@ std::string frame_ancestors(const HostPort& manager, const std::vector<std::stri
   }
   for (const std::string& name : other_names) {
     if (fits_policy(name)) {
-      sources += fmt::format(" http://{}:*", name);
+      sources += fmt::format(" http://{0}:{1} http://{0}", name, manager.port);
     }
   }
   return "frame-ancestors " + sources;

@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "config/fair/edits.h"
 #include "view/queue_facts.h"
 #include "web/ui/question.h"
 
@@ -96,8 +97,7 @@ std::string factor_text(const std::optional<Ratio>& factor) {
   return factor ? to_string(*factor) : "-1";
 }
 
-Json settings_json(const QueueSpec& spec, const std::string& label) {
-  const PartitionSpec& part = spec.in(label);
+Json capacity_settings(const QueueSpec& spec, const PartitionSpec& part) {
   Json json;
   json["capacity"] = setting_json(part.capacity.value.text, part.capacity.origin);
   json["maximum"] = setting_json(part.maximum.value.text, part.maximum.origin);
@@ -107,6 +107,24 @@ Json settings_json(const QueueSpec& spec, const std::string& label) {
         setting_json(factor_text(spec.user_limit_factor.value), spec.user_limit_factor.origin);
     json["minimumUserShare"] = setting_json(to_percent_string(spec.minimum_user_share.value),
                                             spec.minimum_user_share.origin);
+  }
+  return json;
+}
+
+// The keys are those by which a plan knows the elements of an allocation file.
+Json fair_settings(const QueueSpec& spec, const PartitionSpec& part) {
+  const auto element = [&spec](std::string_view name, std::string value, Origin origin) {
+    origin.key = config::fair::queue_element_key(spec.path, name);
+    return setting_json(std::move(value), origin);
+  };
+  Json json;
+  json["weight"] = element("weight", to_string(spec.weight), {});
+  json["weight"]["file"] = nullptr;  // it is not known
+  json["minimum"] = element("minResources", part.capacity.value.text, part.capacity.origin);
+  json["maximum"] = element("maxResources", part.maximum.value.text, part.maximum.origin);
+  if (spec.is_leaf()) {
+    json["masters"] =
+        element("maxAMShare", factor_text(part.master_share.value), part.master_share.origin);
   }
   return json;
 }
@@ -198,7 +216,8 @@ Answer show_queue(const Question& question) {
   const view::QueueRow& row = question.snapshot->queue(*index);
   Json json = queue_context(question, row);
   json["queue"] = queue_summary(question, *index, label);
-  json["settings"] = settings_json(spec, label);
+  const bool is_fair = question.snapshot->plan().flavour == Flavour::kFair;
+  json["settings"] = (is_fair ? fair_settings : capacity_settings)(spec, spec.in(label));
   json["users"] = users_json(question, row, label);
   json["labels"] = view::accessible_labels(spec);
   json["largestContainer"] = question.amounts(spec.maximum_allocation.value);

@@ -54,7 +54,12 @@ function attemptTable(application: string, attempts: Attempt[]): Child {
   ];
   const columns: Column<Attempt>[] = [
     { title: "Attempt", cell: (row) => [<code>{row.id}</code>, remarks(row)] },
-    { title: "State", cell: ({ state }) => <State state={state} /> },
+    {
+      title: "State",
+      // An attempt is FINISHED even if its master reported a failure, so that is not green.
+      cell: ({ state }) =>
+        state === "FINISHED" ? <Badge>Finished</Badge> : <State state={state} />,
+    },
     {
       title: "Master's node",
       cell: ({ master }) => (master ? <a href={links.node(master.node)}>{master.node}</a> : "–"),
@@ -115,8 +120,8 @@ function whole(application: Whole): Child {
     <>
       <Heading title={application.name.trim() || id} above={above}>
         <State state={application.state} />
-        {details?.hasOwnPages && (
-          <a class="button" href={`/proxy/${segment(id)}/`} target="_blank" rel="noopener">
+        {details?.ownPages && (
+          <a class="button" href={details.ownPages} target="_blank" rel="noopener">
             {hasEnded(application) ? "Its history" : "Its own pages"} ↗
           </a>
         )}

@@ -1,18 +1,14 @@
-// What `heddle check` says of the configuration that the manager runs with.
+// What `heddle check` says of the manager's folder.
 
-import { HEDDLE, Origin } from "../api";
+import { HEDDLE } from "../api";
 import { NameButton } from "../identity";
 import { Child, Fragment, h } from "../lib/dom";
-import { Amounts, amounts, count, MEMORY, memory, partitionName } from "../lib/format";
+import { Amounts, amounts, MEMORY, memory, partitionName } from "../lib/format";
 import { live } from "../lib/live";
+import { Finding, findings, firstOf } from "../parts/findings";
 import { Column, Table } from "../parts/table";
-import { Badge, Card, Heading, Key, loaded, Note, Tone, whereSet } from "../parts/widgets";
+import { Badge, Card, Heading, loaded, Note, Tone } from "../parts/widgets";
 import { links } from "../router";
-
-export interface Finding extends Origin {
-  message: string | null;
-  nearest?: string | null;
-}
 
 interface Figure {
   configured: string | number;
@@ -42,38 +38,6 @@ const KINDS: [Kind, string, Tone?][] = [
   ["misspelt", "Misspelt, and so without effect", "warn"],
   ["notHonoured", "Not honoured"],
 ];
-const MOST_ROWS = 500;
-
-/** A list that has no pages shows only so much. */
-export function firstOf<T>(rows: T[], view: (some: T[]) => Child): Child {
-  const rest = rows.length - MOST_ROWS;
-  return [view(rows.slice(0, MOST_ROWS)), rest > 0 && <p class="empty">And {count(rest)} more.</p>];
-}
-
-function finding(one: Finding): Child {
-  return (
-    <li>
-      {one.nearest ? ["Did you mean ", <Key name={one.nearest} />, "?"] : one.message}
-      {(one.key || one.file) && (
-        <small>
-          {one.key && <Key name={one.key} />} ({whereSet(one)})
-        </small>
-      )}
-    </li>
-  );
-}
-
-export function findings(title: string, list: Finding[], tone?: Tone): Child {
-  return (
-    list.length > 0 && (
-      <Card title={title} tone={tone} aside={<Badge tone={tone}>{count(list.length)}</Badge>}>
-        {firstOf(list, (some) => (
-          <ul class="findings">{some.map(finding)}</ul>
-        ))}
-      </Card>
-    )
-  );
-}
 
 function figure(one?: Figure): Child {
   if (!one) return null;

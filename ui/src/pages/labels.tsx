@@ -11,7 +11,7 @@ const COLUMNS: Column<Partition>[] = [
   {
     title: "Exclusivity",
     cell: ({ exclusive }) =>
-      exclusive ? <Badge>Exclusive</Badge> : <Badge tone="busy">Lends idle room</Badge>,
+      exclusive ? <Badge>Exclusive</Badge> : <Badge tone="busy">Non-exclusive</Badge>,
   },
   {
     title: "Active nodes",
@@ -43,8 +43,8 @@ export function labelsPage(): Child {
         ))}
       </Card>
       <p class="quiet">
-        A partition that lends gives its idle room to work that asked for no label. Labels are added
-        and assigned with <code>heddle rmadmin</code>.
+        A non-exclusive partition lends its idle room to work that asked for no label. Labels are
+        added and assigned with <code>heddle rmadmin</code>.
       </p>
     </>
   );

@@ -10,6 +10,8 @@ import { PartitionChoice, preemption } from "./queues";
 
 const SETTING_NAMES = {
   capacity: "Capacity",
+  weight: "Weight",
+  minimum: "Minimum",
   maximum: "Maximum",
   masters: "Share for masters",
   userLimitFactor: "User limit factor",
@@ -22,7 +24,7 @@ const SETTING_COLUMNS: Column<NamedSetting>[] = [
   { title: "Setting", cell: ({ name }) => name },
   { title: "Value", cell: ({ value }) => <b>{value}</b> },
   { title: "Key", cell: ({ key }) => key && <Key name={key} /> },
-  { title: "From", cell: (row) => <span class="quiet">{whereSet(row)}</span> },
+  { title: "From", cell: (row) => <span class="quiet">{row.file !== null && whereSet(row)}</span> },
   {
     title: "",
     class: "tight",

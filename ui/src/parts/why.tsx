@@ -1,15 +1,18 @@
 // The manager's answer to "why does it wait?". The words and the arithmetic are all its own.
 
-import { HEDDLE, Origin, Setting } from "../api";
+import { HEDDLE, Origin } from "../api";
 import { Child, h } from "../lib/dom";
 import { live } from "../lib/live";
 import { links } from "../router";
 import { Badge, Card, Key, loaded, whereSet } from "./widgets";
 
-interface Change extends Origin {
-  key: string;
+interface Setting extends Origin {
   value: string | null;
-  now: string | null;
+}
+
+interface Change {
+  key: string;
+  value: string;
 }
 
 interface Remedy {
@@ -26,28 +29,30 @@ interface Wait {
 }
 
 interface Answer {
+  kind: "application" | "queue" | "node";
   subject: string;
   summary: string;
   notes: string[];
   waits: Wait[];
+  ranOutOfTime: boolean;
 }
 
 function setting(one: Setting): Child {
   return (
     <small>
-      <Key name={one.key ?? ""} /> = <code>{one.value}</code> ({whereSet(one)})
+      <Key name={one.key ?? ""} />
+      {one.value !== null && <code> = {one.value}</code>} ({whereSet(one)})
     </small>
   );
 }
 
 function remedy({ text, changes }: Remedy): Child {
-  const set = changes.flatMap(({ key, value }) => (value === null ? [] : `${key}=${value}`));
-  const unset = changes.flatMap(({ key, value }) => (value === null ? key : []));
+  const set = changes.map(({ key, value }) => `${key}=${value}`);
   return (
     <div class="remedy">
       <p>{text}</p>
       {changes.length > 0 && (
-        <a class="button primary" href={links.plan({ set, unset })}>
+        <a class="button primary" href={links.plan({ set })}>
           Try this change
         </a>
       )}
@@ -56,11 +61,14 @@ function remedy({ text, changes }: Remedy): Child {
 }
 
 function wait(one: Wait, answer: Answer): Child {
+  const noRemedy = answer.ranOutOfTime
+    ? "There was no time to find a change that would let it start."
+    : "No change to the queues or the nodes was found that would let it start.";
   return (
     <div class="wait">
       <p class="strong">
         {one.neverFits && [<Badge tone="bad">Can never fit</Badge>, " "]}
-        {one.summary !== answer.summary && one.summary}{" "}
+        {one.summary}{" "}
         {one.application !== answer.subject && (
           <a href={links.application(one.application)}>Open</a>
         )}
@@ -73,19 +81,20 @@ function wait(one: Wait, answer: Answer): Child {
           </li>
         ))}
       </ul>
-      {one.remedy && remedy(one.remedy)}
+      {one.remedy ? remedy(one.remedy) : <p class="quiet">{noRemedy}</p>}
     </div>
   );
 }
 
 /** `subject` is a path such as "apps/ID". */
 export function Why({ title, subject }: { title: string; subject: string }) {
-  const feed = live<Answer>(`${HEDDLE}/why/${subject}`, {}, { pause: 4000 });
+  // Each answer may cost the manager a copy of its state.
+  const feed = live<Answer>(`${HEDDLE}/why/${subject}`, {}, { pause: 15_000 });
   return (
     <Card title={title} tone={feed.data?.waits.length ? "warn" : undefined}>
       {loaded(feed, (answer) => (
         <div class="why">
-          {answer.summary && <p class="strong">{answer.summary}</p>}
+          {(answer.kind !== "application" || answer.waits.length === 0) && <p>{answer.summary}</p>}
           {answer.waits.map((one) => wait(one, answer))}
           {answer.notes.map((note) => (
             <p class="quiet">{note}</p>
