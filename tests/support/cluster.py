@@ -372,7 +372,7 @@ class Cluster:
     def cgroups(self) -> list[Path]:
         """Those that its nodes have made below this process's own, the innermost first."""
         mark = re.sub(r"[^A-Za-z0-9]", "-", f"{self.dir}/")
-        homes = []
+        homes: list[Path] = []
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             homes += Path("/sys/fs/cgroup", controllers, group.lstrip("/")).glob(f"heddle{mark}*")
