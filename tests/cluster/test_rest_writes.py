@@ -158,6 +158,7 @@ def test_all_of_an_xml_submission_reaches_the_master(site):
         ({"resource": None}, "no resources are requested"),
         ({"application-id": "application_1_0001"}, "not an unused id"),
         ({"application-tags": {"tag": [str(n) for n in range(11)]}}, "at most 10 tags"),
+        ({"application-tags": "é"}, "not printable ASCII"),
         ({"reservation-id": "reservation_1_1"}, "no reservation system"),
         ({"am-container-node-label-expression": "unknown"}, "unknown"),
         ({"am-container-spec": {"credentials": {"tokens": {"a": "CQ"}}}}, "is not a token"),

@@ -29,16 +29,16 @@ struct Call {
 
   // Takes the reply. `respond` makes the response from the value, on the server's thread.
   template <class T = void, class Respond>
-  Done<T> answer(Respond respond, web::Response (*refusal)(const Fault&) = fault_response) {
-    return [back = std::move(reply), respond, refusal](Outcome<T> outcome) mutable {
-      back.render([ended = std::move(outcome), respond, refusal]() -> web::Response {
+  Done<T> answer(const Respond& respond, web::Response (*refusal)(const Fault&) = fault_response) {
+    return [back = std::move(reply), make = respond, refusal](Outcome<T> outcome) mutable {
+      back.render([ended = std::move(outcome), make, refusal]() -> web::Response {
         if (!ended) {
           return refusal(ended.error());
         }
         if constexpr (std::is_void_v<T>) {
-          return respond();
+          return make();
         } else {
-          return respond(*ended);
+          return make(*ended);
         }
       });
     };
@@ -46,9 +46,9 @@ struct Call {
 
   // Answers with the Outcome of `look`, which runs on the owner's thread after all earlier writes.
   template <class Look, class Respond>
-  void read(Look look, Respond respond) {
+  void read(Look look, const Respond& respond) {
     using Seen = typename std::invoke_result_t<Look, cluster::Cluster&>::value_type;
-    context.owner.then([look = std::move(look), done = answer<Seen>(std::move(respond))](
+    context.owner.then([look = std::move(look), done = answer<Seen>(respond)](
                            cluster::Cluster& cluster) mutable { done(look(cluster)); });
   }
 };

@@ -44,7 +44,7 @@ struct SeenLabels {
 };
 
 template <class Respond>
-Result<> read_labels(Call& call, bool with_nodes, Respond respond) {
+Result<> read_labels(Call& call, bool with_nodes, const Respond& respond) {
   call.read(
       [&context = call.context, with_nodes](cluster::Cluster& cluster) -> Outcome<SeenLabels> {
         SeenLabels seen{cluster.labels().is_exclusive, context.publisher.publish(cluster), {}};
@@ -53,7 +53,7 @@ Result<> read_labels(Call& call, bool with_nodes, Respond respond) {
         }
         return seen;
       },
-      std::move(respond));
+      respond);
   return {};
 }
 

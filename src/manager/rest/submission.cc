@@ -36,9 +36,10 @@ Result<std::string> bytes_in(const Form& form) {
   return bytes;
 }
 
-// The items of {"commands": {"command": [...]}}, or of a list without the inner name.
+// The items of {"commands": {"command": [...]}}. The inner name may be left out.
 std::vector<Form> wrapped_items(const Form& list, std::string_view name) {
-  return list.is_list() ? list.items() : list[name].items();
+  const bool is_bare = list.is_list() || !trim(list.text("").value_or("")).empty();
+  return is_bare ? list.items() : list[name].items();
 }
 
 Result<proto::Token> read_token(std::string_view bytes) {

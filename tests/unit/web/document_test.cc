@@ -75,9 +75,9 @@ TEST(Forms, JsonAndXmlReadAlike) {
 }
 
 TEST(Forms, BadBodiesAreRefused) {
-  std::string deep = "<top>";
+  std::string deep;
   for (int level = 0; level < 100; ++level) {
-    deep = "<top>" + deep + "</top>";
+    deep.insert(0, "<top>").append("</top>");
   }
   for (const std::string& body :
        std::vector<std::string>{"", "<top>", "<other/>", deep, "<top>&x;</top>",
