@@ -37,8 +37,7 @@ std::string audit_line(const Act& act, std::optional<std::string_view> refusal) 
 }
 
 void audit(const Act& act, std::optional<std::string_view> refusal) {
-  const std::string line = audit_line(act, refusal);
-  refusal ? log::warn("{}", line) : log::info("{}", line);
+  log::write_always(refusal ? log::Level::kWarn : log::Level::kInfo, audit_line(act, refusal));
 }
 
 }  // namespace heddle::access

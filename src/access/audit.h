@@ -27,7 +27,7 @@ struct Act {
 // "USER=ann IP=10.0.0.1 OPERATION=… TARGET=… RESULT=SUCCESS APPID=…". No value can pass for a key.
 std::string audit_line(const Act& act, std::optional<std::string_view> refusal);
 
-// Logs that line: as INFO if the act was done, and as WARN if it was refused.
+// Logs that line, whatever the level: as INFO if the act was done, and as WARN if it was refused.
 void audit(const Act& act, std::optional<std::string_view> refusal);
 
 // The same for a Result whose error has a message.

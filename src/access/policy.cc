@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 
 #include "access/kernel.h"
 #include "base/clock.h"
@@ -28,6 +26,12 @@ std::vector<Network> read_trusted_networks(config::Site& site) {
     }
   }
   return networks;
+}
+
+// Sites copy Hadoop's default into their files, so "*" counts no more when it is written out.
+std::shared_ptr<const Acl> read_administrators(config::Site& site) {
+  Acl acl = site.acl(kAdminAclKey, "*");
+  return std::make_shared<const Acl>(acl.everyone ? Acl() : std::move(acl));
 }
 
 void require_loopback(config::Site& site, const std::string& host, const Origin& origin) {
@@ -57,16 +61,15 @@ void require_loopback(config::Site& site, const std::string& host, const Origin&
 
 // Its full name if it has one, as in YARN.
 std::string machine_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
+  const std::string name = host_name();
   const addrinfo hints{.ai_flags = AI_CANONNAME};
   addrinfo* found = nullptr;
-  if (::getaddrinfo(name.data(), nullptr, &hints, &found) != 0) {
-    return name.data();
+  if (::getaddrinfo(name.c_str(), nullptr, &hints, &found) != 0) {
+    return name;
   }
   const std::string full_name = found->ai_canonname;
   ::freeaddrinfo(found);
-  return full_name.starts_with("localhost") ? name.data() : full_name;
+  return full_name.starts_with("localhost") ? name : full_name;
 }
 
 // Names end up in paths, lists, logs and scripts.
@@ -93,13 +96,22 @@ Policy::Policy(config::Site& site, Account daemon)
     : daemon_(std::move(daemon)),
       looks_up_hosts_(!site.is_being_checked()),
       trusted_(read_trusted_networks(site)),
-      administrators_(site.acl(kAdminAclKey, "*")),
+      administrators_(read_administrators(site)),
       groups_(site),
-      proxy_users_(site) {
-  // Sites copy Hadoop's default into their files, so "*" counts no more when it is written out.
-  if (administrators_.everyone) {
-    administrators_ = {};
-  }
+      proxy_users_(std::make_shared<const ProxyUsers>(site)) {}
+
+Result<> Policy::refresh_administrators(config::Site& site) {
+  auto administrators = read_administrators(site);
+  HEDDLE_TRY(site.verdict());
+  administrators_ = std::move(administrators);
+  return {};
+}
+
+Result<> Policy::refresh_proxy_users(config::Site& site) {
+  auto proxy_users = std::make_shared<const ProxyUsers>(site);
+  HEDDLE_TRY(site.verdict());
+  proxy_users_ = std::move(proxy_users);
+  return {};
 }
 
 HostPort Policy::listen_address(config::Site& site, const Sourced<config::Address>& address,
@@ -162,8 +174,9 @@ Result<> Policy::believe(const Peer& peer, const std::string& name,
   if (peer.uid) {
     return believe_local(peer, name, real_name);
   }
-  return real_name.empty() ? Result<>()
-                           : proxy_users_.authorize(real_name, peer.address, principal(name));
+  return real_name.empty()
+             ? Result<>()
+             : proxy_users_.load()->authorize(real_name, peer.address, principal(name));
 }
 
 Result<> Policy::believe_local(const Peer& peer, const std::string& name,
@@ -178,7 +191,7 @@ Result<> Policy::believe_local(const Peer& peer, const std::string& name,
   if (name == account->name) {
     return {};
   }
-  return proxy_users_.authorize(account->name, peer.address, principal(name));
+  return proxy_users_.load()->authorize(account->name, peer.address, principal(name));
 }
 
 Result<> Policy::may_register_node(const Peer& peer) const {
@@ -207,8 +220,8 @@ bool Policy::is_administrator(const std::string& name) const {
   if (name == "root" || name == daemon_.name) {
     return true;
   }
-  return administrators_.admits(administrators_.groups.empty() ? Principal{name, {}}
-                                                               : principal(name));
+  const std::shared_ptr<const Acl> acl = administrators_;
+  return acl->admits(acl->groups.empty() ? Principal{name, {}} : principal(name));
 }
 
 Result<> Policy::may_administer(const std::string& name) const {

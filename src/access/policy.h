@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +63,10 @@ class Policy {
   // Each name's groups will be looked up afresh.
   void forget_groups() const { groups_.forget(); }
 
+  // These take over the keys of a site that has been read anew. After an error nothing changes.
+  Result<> refresh_administrators(config::Site& site);
+  Result<> refresh_proxy_users(config::Site& site);
+
  private:
   [[nodiscard]] Result<> believe_local(const Peer& peer, const std::string& name,
                                        const std::string& real_name) const;
@@ -68,9 +74,9 @@ class Policy {
   Account daemon_;
   bool looks_up_hosts_;
   std::vector<Network> trusted_;
-  Acl administrators_;
+  std::atomic<std::shared_ptr<const Acl>> administrators_;
   Groups groups_;
-  ProxyUsers proxy_users_;
+  std::atomic<std::shared_ptr<const ProxyUsers>> proxy_users_;
 };
 
 }  // namespace heddle::access

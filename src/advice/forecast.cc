@@ -83,8 +83,8 @@ std::vector<Start> find_starts(const cluster::Cluster& live, const Trial& change
 std::vector<Victim> find_victims(const cluster::Cluster& live, const Trial& changed,
                                  const Trial& unchanged) {
   absl::flat_hash_map<ContainerId, std::string> claimants;
-  for (const auto& [id, for_queue] : changed.happenings().preempted) {
-    claimants[id] = for_queue;
+  for (const cluster::Victim& victim : changed.happenings().preempted) {
+    claimants[victim.id] = victim.for_queue;
   }
   const std::vector<ContainerId>& doomed = unchanged.happenings().stopped;
   const absl::flat_hash_set<ContainerId> go_anyway(doomed.begin(), doomed.end());

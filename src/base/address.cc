@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 namespace heddle {
@@ -95,6 +97,12 @@ Result<std::vector<IpAddress>> resolve(const std::string& host) {
   }
   std::ranges::partition(addresses, &IpAddress::is_v4);
   return addresses;
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
 }
 
 }  // namespace heddle

@@ -43,4 +43,7 @@ std::string to_string(const IpAddress& address);
 // The addresses of a host, IPv4 first as in Java; never none. A name may block for seconds.
 Result<std::vector<IpAddress>> resolve(const std::string& host);
 
+// What this machine calls itself. Nothing is looked up.
+std::string host_name();
+
 }  // namespace heddle

@@ -20,11 +20,13 @@
 namespace heddle::cli {
 namespace {
 
+constexpr auto kUsualStates = "SUBMITTED,ACCEPTED,RUNNING";
+
 struct ApplicationOptions {
   bool list = false;
   std::string status;
   std::vector<std::string> kill;
-  std::vector<std::string> states{"SUBMITTED,ACCEPTED,RUNNING"};
+  std::vector<std::string> states;
   std::vector<std::string> types;
   std::vector<std::string> tags;
   std::string target;  // of a change
@@ -39,10 +41,11 @@ Result<int> list_applications(ManagerClient& manager, const ApplicationOptions& 
   const auto asked = split_list(to_lower(joined(options.states)));
   const bool all = std::ranges::find(asked, "all") != asked.end();
   std::set<ApplicationState> states;
-  for (const std::string& name : split_list(all ? kAllStates : joined(options.states))) {
+  const std::string named = asked.empty() ? kUsualStates : joined(options.states);
+  for (const std::string& name : split_list(all ? kAllStates : named)) {
     const auto state = parse_application_state(name);
     if (!state) {
-      fmt::print("The application state {} is invalid.\n", name);
+      fmt::print("The application state {} is invalid.\n", printable(name));
       fmt::print("The valid application state can be one of the following: ALL,{}\n", kAllStates);
       return kYarnFailure;
     }
@@ -182,11 +185,13 @@ Action application_command(CLI::App& command) {
   auto* what = command.add_option_group("Actions")->require_option(1);
   auto* list = what->add_flag("--list", options->list, "List applications");
   what->add_option("--status", options->status, "Print an application's report")->type_name("ID");
-  what->add_option("--kill", options->kill, "Kill applications")->type_name("ID")->delimiter(' ');
+  auto* kill = what->add_option("--kill", options->kill, "Kill applications");
+  kill->type_name("ID")->delimiter(' ');
   command.add_option("--appStates", options->states, "List these states, or ALL")
-      ->default_str(options->states.front())
+      ->default_str(kUsualStates)
       ->needs(list);
-  command.add_option("--appTypes", options->types, "List these types, such as SPARK")->needs(list);
+  command.add_option("--appTypes", options->types, "List these types, such as SPARK")
+      ->excludes(kill);
   command.add_option("--appTags", options->tags, "List those with any of these tags")->needs(list);
   declare_changes(command, *what, *options);
 

@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <climits>
 #include <csignal>
 #include <thread>
 
 #include "access/accounts.h"
+#include "base/address.h"
 #include "base/text.h"
 #include "base/trusted_folder.h"
 #include "cli/daemon.h"
@@ -86,9 +86,7 @@ Result<UniqueFd> open_for_appending(const UniqueFd& folder, const std::filesyste
 Result<DaemonStreams> open_daemon_streams(config::Site& site, const std::string& name) {
   const auto path = std::filesystem::absolute(site.text("yarn.log.dir", "${yarn.log.dir}"));
   const UniqueFd folder = HEDDLE_TRY(open_trusted_folder(path));
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  const std::string stem = path / fmt::format("{}-{}", daemon_stem(site, name), host.data());
+  const std::string stem = path / fmt::format("{}-{}", daemon_stem(site, name), host_name());
   for (int age = kOldOutFiles; age > 0; --age) {
     std::error_code absent;
     std::filesystem::rename(age > 1 ? fmt::format("{}.out.{}", stem, age - 1) : stem + ".out",

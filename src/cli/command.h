@@ -41,12 +41,15 @@ Action attempt_command(CLI::App& command);
 Action check_command(CLI::App& command);
 Action classpath_command(CLI::App& command);
 Action cluster_command(CLI::App& command);
+Action completion_command(CLI::App& command);
 Action container_command(CLI::App& command);
+Action daemonlog_command(CLI::App& command);
 Action files_command(CLI::App& command);
 Action fs2cs_command(CLI::App& command);
 Action jar_command(CLI::App& command);
 Action keep_command(CLI::App& command);
 Action logs_command(CLI::App& command);
+Action manual_command(CLI::App& command);
 Action node_command(CLI::App& command);
 Action nodemanager_command(CLI::App& command);
 Action plan_command(CLI::App& command);
@@ -57,9 +60,13 @@ Action resourcemanager_command(CLI::App& command);
 Action rmadmin_command(CLI::App& command);
 Action run_command(CLI::App& command);
 Action simulate_command(CLI::App& command);
+Action top_command(CLI::App& command);
 Action up_command(CLI::App& command);
 Action version_command(CLI::App& command);
 Action why_command(CLI::App& command);
+
+// For scripts/keys.py.
+Action list_keys_command(CLI::App& command);
 
 // What `heddle run` starts in its containers.
 Action run_master_command(CLI::App& command);

@@ -6,16 +6,19 @@
 #include <array>
 #include <cstdio>
 #include <map>
+#include <system_error>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "cli/usage_codes.h"
 
 namespace heddle::cli {
 namespace {
 
-constexpr int kUsageFailure = 2;
+// As `yarn` exits when it is given no command that it knows.
+constexpr int kNoCommand = 1;
 
 struct CommandEntry {
   const char* name;
@@ -36,8 +39,10 @@ constexpr std::array kCommands{
     CommandEntry{"node", "List or inspect nodes", node_command},
     CommandEntry{"queue", "List or inspect queues", queue_command},
     CommandEntry{"queues", "Draw the tree of queues and their use", queues_command},
+    CommandEntry{"top", "Watch the cluster and its applications", top_command},
     CommandEntry{"cluster", "List node labels", cluster_command},
-    CommandEntry{"rmadmin", "Change node labels, or refresh the queues", rmadmin_command},
+    CommandEntry{"rmadmin", "Manage nodes and labels, or read settings again", rmadmin_command},
+    CommandEntry{"daemonlog", "Get or set how much a daemon logs", daemonlog_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},
     CommandEntry{"check", "Check a configuration folder, with no cluster", check_command},
@@ -49,7 +54,10 @@ constexpr std::array kCommands{
                  fs2cs_command},
     CommandEntry{"jar", "Run a jar with the site's Hadoop", jar_command},
     CommandEntry{"classpath", "Print the class path of the site's Hadoop", classpath_command},
+    CommandEntry{"completion", "Print the completions for a shell", completion_command},
+    CommandEntry{"manual", "Print the man page, in roff", manual_command},
     CommandEntry{"version", "Print the version", version_command},
+    CommandEntry{"list-keys", "", list_keys_command},
     CommandEntry{"run-master", "", run_master_command},
     CommandEntry{"run-task", "", run_task_command},
 };
@@ -76,17 +84,26 @@ std::vector<std::string> take_trailing(std::vector<std::string>& words) {
   return trailing;
 }
 
-// `yarn` writes long options with one dash, as in -list.
-void accept_single_dashes(CLI::App& app, std::vector<std::string>& words) {
-  const auto commands = app.get_subcommands({});
+// `yarn` writes long options with one dash, as in -list. A word after an option that needs a value
+// is that value, however it looks.
+void accept_single_dashes(const CLI::App& app, std::vector<std::string>& words) {
+  const CLI::App* scope = &app;
+  bool is_value = false;
   for (std::string& word : words) {
-    const auto knows_it = [&](const CLI::App* command) {
-      return command->get_option_no_throw("-" + word) != nullptr;
-    };
+    if (std::exchange(is_value, false)) {
+      continue;
+    }
+    if (scope == &app && !word.starts_with('-')) {
+      const auto named = app.get_subcommands(
+          [&word](const CLI::App* command) { return command->check_name(word); });
+      scope = named.empty() ? scope : named.front();
+    }
     if (word.size() > 2 && word[0] == '-' && word[1] != '-' &&
-        (knows_it(&app) || std::ranges::any_of(commands, knows_it))) {
+        scope->get_option_no_throw("-" + word.substr(0, word.find('='))) != nullptr) {
       word.insert(0, "-");
     }
+    const CLI::Option* option = word.starts_with('-') ? scope->get_option_no_throw(word) : nullptr;
+    is_value = option != nullptr && option->get_items_expected_min() > 0;
   }
 }
 
@@ -145,17 +162,52 @@ void declare_common_options(CLI::App& app, Invocation& invocation) {
       ->type_name("DIR");
   declare_settings(app, invocation);
 
-  static const std::map<std::string, log::Level> levels{{"debug", log::Level::kDebug},
-                                                        {"info", log::Level::kInfo},
-                                                        {"warn", log::Level::kWarn},
-                                                        {"error", log::Level::kError}};
   const auto set_level = [&invocation](const std::string& name) {
-    log::set_level(levels.at(name));
+    log::set_level(log::parse_level(name).value());
     invocation.log_level = name;
   };
   app.add_option_function<std::string>("--loglevel", set_level,
                                        "The least that is logged [default: info]")
-      ->transform(CLI::IsMember(levels, CLI::ignore_case));
+      ->transform(
+          CLI::IsMember({"trace", "debug", "info", "warn", "error", "fatal"}, CLI::ignore_case));
+}
+
+// Gives the exit code, unless there is a command to run.
+std::optional<int> parse_words(CLI::App& app, std::vector<std::string> words) {
+  accept_single_dashes(app, words);
+  std::ranges::reverse(words);  // as CLI11 wants them
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty()) {
+      return app.exit(error) == 0 ? 0 : kNoCommand;
+    }
+    const CLI::App& command = *app.get_subcommands().front();
+    if (!has_only_idle_words(command, error)) {
+      app.exit(error);
+      return usage_code(command, error);
+    }
+    say(fmt::format("'{}' means nothing here, and is passed over",
+                    command.remaining(true).front()));
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return kNoCommand;
+  }
+  return std::nullopt;
+}
+
+// Output that a full disk has cut short must not pass for all of it.
+Result<int> run_and_flush(const Action& action, const Invocation& invocation) {
+  try {
+    const int exit_code = HEDDLE_TRY(action(invocation));
+    if (std::fflush(stdout) != 0) {
+      return fail_errno("cannot write the output");
+    }
+    return exit_code;
+  } catch (const std::system_error& error) {  // as fmt::print throws
+    return fail("{}", error.what());
+  }
 }
 
 }  // namespace
@@ -175,29 +227,18 @@ int run_command_line(std::vector<std::string> words) {
     declare_common_options(command, invocation);
   }
 
-  accept_single_dashes(app, words);
-  std::ranges::reverse(words);  // as CLI11 wants them
-  try {
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageFailure;
+  if (const std::optional<int> exit_code = parse_words(app, std::move(words))) {
+    return *exit_code;
   }
-  if (app.get_subcommands().empty()) {
-    std::fputs(app.help().c_str(), stderr);
-    return kUsageFailure;
-  }
-
   const CLI::App* chosen = app.get_subcommands().front();
   if (const std::string misuse = misuse_of(chosen->get_name(), invocation); !misuse.empty()) {
     say(misuse);
     return kUsageFailure;
   }
 
-  const Result<int> exit_code = actions.at(chosen)(invocation);
+  const Result<int> exit_code = run_and_flush(actions.at(chosen), invocation);
   if (!exit_code) {
-    // Hadoop's manager adds a stack trace.
-    const std::string_view message = exit_code.error().message;
-    say(message.substr(0, message.find("\n\tat ")));
+    say_failure(exit_code.error());
   }
   return exit_code.value_or(1);
 }

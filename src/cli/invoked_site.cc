@@ -1,9 +1,6 @@
 #include "cli/invoked_site.h"
 
 #include <cstdlib>
-#include <set>
-
-#include "config/xml.h"
 
 namespace heddle::cli {
 
@@ -13,25 +10,9 @@ config::Site load_site(const Invocation& invocation) {
   return site;
 }
 
-// As in Hadoop, a final value holds against a later file, and not against -D.
 void apply_settings(const Invocation& invocation, config::Site& site) {
-  std::set<std::string> made_final;
   for (const std::filesystem::path& file : invocation.extra_files) {
-    const config::XmlContent content = config::read_xml(file);
-    for (const config::Problem& problem : content.problems) {
-      site.reject(problem);
-    }
-    for (const config::Property& property : content.properties) {
-      const std::string& key = property.origin.key;
-      if (site.is_final(key) || made_final.contains(key)) {
-        site.warn({property.origin, "this is ignored, because an earlier value is final"});
-      } else if (!property.value.empty()) {
-        site.set(key, property.value);
-      }
-      if (property.is_final) {
-        made_final.insert(key);
-      }
-    }
+    site.add_file(file);
   }
   for (const auto& [key, value] : invocation.overrides) {
     site.set(key, value);

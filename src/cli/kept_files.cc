@@ -78,7 +78,7 @@ Result<Findings> find_files(ManagerClient& manager, const ApplicationId& id,
                             std::optional<Duration> delay) {
   const std::vector<NodeClient> nodes = HEDDLE_TRY(nodes_to_ask(manager, id, delay));
   const std::string base = "/ws/v1/node/apps/" + to_string(id);
-  std::vector<NodeResult<std::string>> answers(nodes.size());
+  std::vector<HttpResult<std::string>> answers(nodes.size());
   in_parallel(nodes.size(), [&](std::size_t index) {
     answers[index] =
         delay ? nodes[index].put(fmt::format("{}/keep?seconds={}ms", base, delay->count()))

@@ -65,7 +65,7 @@ Result<LogSelection> read_selection(const LogsOptions& options) {
     selection.names.clear();
   }
   for (const std::string& pattern : options.patterns) {
-    selection.patterns.push_back(HEDDLE_TRY(node::Pattern::compile(pattern)));
+    selection.patterns.push_back(HEDDLE_TRY(Pattern::compile(pattern)));
   }
   if (options.follows && options.bytes > 0 && options.bytes != LogSelection().bytes) {
     return fail("with --follow, -size must be negative: so many bytes from the end");

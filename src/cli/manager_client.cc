@@ -13,8 +13,7 @@ using namespace std::chrono_literals;
 
 std::string advice_on(const Origin& origin, const config::Site& site) {
   if (!origin.file.empty() && origin.line == 0) {
-    return fmt::format("\nIs the manager running? Its address is from {}, set by -D or -conf.",
-                       origin.key);
+    return fmt::format("\nIs the manager running? Its address is from {}, set by -D.", origin.key);
   }
   if (!origin.file.empty()) {
     return fmt::format("\nIs the manager running? Its address is from {} at {}:{}.", origin.key,
@@ -43,6 +42,7 @@ ManagerClient::ManagerClient(config::Site& site, Port port)
   const bool is_admin = port == Port::kAdmin;
   const auto& [address, origin] = is_admin ? addresses_.admin : addresses_.client;
   advice_ = advice_on(origin, site);
+  web_advice_ = advice_on(addresses_.web.origin, site);
   rpc::ClientOptions options{
       .address = address,
       .protocol = std::string(is_admin ? protocol::kAdminProtocol : protocol::kClientProtocol),
@@ -64,6 +64,10 @@ Error ManagerClient::explain_failure(const rpc::CallError& error) {
     return {"This needs Heddle's manager, and the one that answers is Hadoop's"};
   }
   return {error.message};
+}
+
+HttpClient ManagerClient::web() const {
+  return {"the manager", to_string(addresses_.web.value), user_, web_advice_};
 }
 
 rpc::CallResult<proto::ApplicationReport> ManagerClient::report(const ApplicationId& id,

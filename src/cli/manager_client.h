@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/command.h"
+#include "cli/http_client.h"
 #include "config/manager_addresses.h"
 #include "model/ids.h"
 #include "protocol/client.pb.h"
@@ -52,6 +53,7 @@ class ManagerClient {
   rpc::CallResult<> kill(const ApplicationId& id, const std::string& reason = {});
 
   [[nodiscard]] const config::ManagerAddresses& addresses() const { return addresses_; }
+  [[nodiscard]] HttpClient web() const;
   [[nodiscard]] const std::string& user() const { return user_; }
 
  private:
@@ -61,6 +63,7 @@ class ManagerClient {
 
   config::ManagerAddresses addresses_;
   std::string advice_;
+  std::string web_advice_;
   std::string user_;
   std::unique_ptr<rpc::BlockingClient> client_;
 };

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -16,8 +17,7 @@ namespace {
 
 // Exactly one action is given.
 struct AdminOptions {
-  bool refresh_queues = false;
-  bool refresh_groups = false;
+  std::function<Result<>(ManagerClient&)> plain_call;  // one that takes no arguments
   std::optional<std::string> add_labels;
   std::optional<std::string> remove_labels;
   std::optional<std::string> node_labels;
@@ -27,7 +27,6 @@ struct AdminOptions {
   std::int32_t grace_seconds = -1;
   bool client_tracks = false;  // one of these two is set for a graceful refresh
   bool server_tracks = false;
-  bool refresh_sizes = false;
   std::vector<std::string> node_size;
 };
 
@@ -54,20 +53,14 @@ Result<> print_groups(ManagerClient& manager, const std::vector<std::string>& us
 
 Result<> administer(const Invocation& invocation, const AdminOptions& options) {
   auto manager = HEDDLE_TRY(ManagerClient::of(invocation, ManagerClient::Port::kAdmin));
-  if (options.refresh_queues) {
-    return tell_manager(manager, protocol::kRefreshQueues, {});
-  }
-  if (options.refresh_groups) {
-    return tell_manager(manager, protocol::kRefreshUserToGroupsMappings, {});
+  if (options.plain_call) {
+    return options.plain_call(manager);
   }
   if (options.client_tracks || options.server_tracks) {
     return decommission_gracefully(manager, options.grace_seconds, options.client_tracks);
   }
   if (options.refresh_nodes) {
     return tell_manager(manager, protocol::kRefreshNodes, {});
-  }
-  if (options.refresh_sizes) {
-    return tell_manager(manager, protocol::kRefreshNodesResources, {});
   }
   if (!options.node_size.empty()) {
     return tell_manager(manager, protocol::kUpdateNodeResource,
@@ -89,14 +82,33 @@ Result<> administer(const Invocation& invocation, const AdminOptions& options) {
   return print_groups(manager, options.users);
 }
 
+void declare_plain_calls(CLI::App& actions, AdminOptions& options) {
+  const auto add = [&](const char* name, auto method, const char* summary) {
+    const auto call = [method](ManagerClient& manager) {
+      return tell_manager(manager, method, {});
+    };
+    actions.add_flag_callback(name, [&options, call] { options.plain_call = call; }, summary);
+  };
+  add("--refreshQueues", protocol::kRefreshQueues, "Read the queues' files again");
+  add("--refreshClusterMaxPriority", protocol::kRefreshClusterMaxPriority,
+      "Read yarn.cluster.max-application-priority again");
+  add("--refreshAdminAcls", protocol::kRefreshAdminAcls, "Read yarn.admin.acl again");
+  add("--refreshSuperUserGroupsConfiguration", protocol::kRefreshSuperUserGroupsConfiguration,
+      "Read hadoop.proxyuser.* again");
+  add("--refreshUserToGroupsMappings", protocol::kRefreshUserToGroupsMappings,
+      "Look up users' groups afresh");
+  add("--refreshServiceAcl", protocol::kRefreshServiceAcls,
+      "Have Hadoop's manager read hadoop-policy.xml again");
+  add("--refreshNodesResources", protocol::kRefreshNodesResources,
+      "Read dynamic-resources.xml again");
+}
+
 void declare_node_options(CLI::App& command, CLI::App& actions, AdminOptions& options) {
   auto* refresh = actions.add_flag("--refreshNodes", options.refresh_nodes,
                                    "Read the include and exclude files, and the racks, again");
   actions.add_option("--updateNodeResource", options.node_size, "Give a node another size")
       ->type_name("NODE MB VCORES [TIMEOUT_MS]")
       ->expected(2, 4);
-  actions.add_flag("--refreshNodesResources", options.refresh_sizes,
-                   "Read dynamic-resources.xml again");
   auto* graceful = command
                        .add_option("-g,--graceful", options.grace_seconds,
                                    "Let excluded nodes finish their work, for at most this long")
@@ -129,7 +141,7 @@ Action rmadmin_command(CLI::App& command) {
       "  heddle rmadmin -addToClusterNodeLabels \"gpu,spare(exclusive=false)\"\n"
       "  heddle rmadmin -replaceLabelsOnNode \"host1=gpu host2:8041=spare host3=\"");
   auto* what = command.add_option_group("Actions")->require_option(1);
-  what->add_flag("--refreshQueues", options->refresh_queues, "Read the queues' files again");
+  declare_plain_calls(*what, *options);
   const auto add_text = [what](const char* name, std::optional<std::string>& text,
                                const char* summary) {
     return what->add_option_function<std::string>(
@@ -143,8 +155,6 @@ Action rmadmin_command(CLI::App& command) {
   what->add_option("--getGroups", options->users, "Print users' groups, as the manager sees them")
       ->type_name("USER")
       ->expected(0, -1);
-  what->add_flag("--refreshUserToGroupsMappings", options->refresh_groups,
-                 "Look up users' groups afresh");
   command
       .add_flag("--failOnUnknownNodes", options->fail_on_unknown_nodes,
                 "Change nothing if a node has never registered")
@@ -153,9 +163,7 @@ Action rmadmin_command(CLI::App& command) {
 
   return [options](const Invocation& invocation) -> Result<int> {
     if (const Result<> done = administer(invocation, *options); !done) {
-      // Hadoop's manager adds a stack trace.
-      const std::string_view message = done.error().message;
-      say(message.substr(0, message.find("\n\tat ")));
+      say_failure(done.error());
       return kYarnFailure;
     }
     return 0;

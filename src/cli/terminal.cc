@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdio>
 #include <tuple>
 
 #include "base/text.h"
@@ -14,7 +15,12 @@ Result<> write_all(int fd, std::string_view bytes) {
 }
 
 void say(std::string_view text) {
+  std::fflush(stdout);  // what was printed before it comes first
   std::ignore = write_all(STDERR_FILENO, fmt::format("heddle: {}\n", printable_lines(trim(text))));
+}
+
+void say_failure(const Error& error) {
+  say(error.message.substr(0, error.message.find("\n\tat ")));
 }
 
 std::string printable_lines(std::string_view text) {

@@ -74,6 +74,7 @@ scheduler::Progress Cluster::place() {
     const AppRef application = applications_by_seat_[container.application];
     touch(nodes_by_seat_[container.node]);
     touch(application);
+    ++applications_[application].counted.new_grants;
     if (applications_[application].attempt().state == AttemptState::kScheduled) {
       launch_master(application);
     }
@@ -90,6 +91,10 @@ void Cluster::preempt(const scheduler::Preemptions& preemptions) {
     notice(false, "Preemption {} {} more containers back, the first for {}",
            scheduler_.plan().preemption.observe_only ? "only observes, but would want" : "wants",
            preemptions.marked.size(), preemptions.marked.front().for_queue);
+    effects_.notices.back().kind = "preemption";
+  }
+  for (const scheduler::Preemption& marked : preemptions.marked) {
+    note_victim(marked, false);
   }
   for (const scheduler::AppRef application : preemptions.set_back) {
     touch(applications_by_seat_[application]);
@@ -97,22 +102,35 @@ void Cluster::preempt(const scheduler::Preemptions& preemptions) {
   for (const auto& [victim, for_queue] : preemptions.due) {
     // The end of its master may have stopped it already.
     if (scheduler_.containers()[victim].application) {
-      effects_.preempted.push_back({containers_[victim].id, for_queue});
+      note_victim({victim, for_queue}, true);
       preempt(victim,
               fmt::format("Container preempted by scheduler, to make room for {}", for_queue));
     }
   }
 }
 
+void Cluster::note_victim(const scheduler::Preemption& preemption, bool is_due) {
+  // A grant that was not collected may have been taken back since it was marked.
+  if (!scheduler_.containers().contains(preemption.container)) {
+    return;
+  }
+  const scheduler::Container& container = scheduler_.containers()[preemption.container];
+  if (container.application && !container.ask) {
+    effects_.victims.push_back({containers_[preemption.container].id,
+                                nodes_[nodes_by_seat_[container.node]].status.address,
+                                container.size, preemption.for_queue, is_due});
+  }
+}
+
 void Cluster::preempt(scheduler::ContainerRef victim, std::string cause) {
   const scheduler::Container& container = scheduler_.containers()[victim];
   const AppRef ref = applications_by_seat_[container.application];
-  Losses& losses = applications_[ref].preempted;
   const Duration age = std::max(now_.timestamp - containers_[victim].created, Duration());
-  losses.size += container.size;
-  losses.resource_seconds += container.size * (age / std::chrono::seconds(1));
-  ++losses.containers;
-  losses.masters += container.is_master ? 1 : 0;
+  count_loss(applications_[ref],
+             {.size = container.size,
+              .containers = 1,
+              .masters = container.is_master ? 1 : 0,
+              .resource_seconds = container.size * (age / std::chrono::seconds(1))});
   abort_container(ref, victim, std::move(cause), exit_status::kPreempted);
 }
 
@@ -139,10 +157,11 @@ void Cluster::settle_touched() {
     application.is_touched = false;
     application.meter.update(usage.used, now_.timestamp);
     changed_applications_.insert(ref);
-    if (usage.pending_containers > 0) {
-      waiting_.insert(ref);
-    } else {
-      waiting_.erase(ref);
+    count_containers(application, usage.containers);
+    const bool waits = usage.pending_containers > 0;
+    if (waits ? waiting_.insert(ref).second : waiting_.erase(ref) > 0) {
+      count_wait(application);
+      application.counted.reason = {};
     }
   }
   touched_.clear();

@@ -25,6 +25,7 @@
 #include "cluster/timers.h"
 #include "model/fault.h"
 #include "model/labels.h"
+#include "model/statistics.h"
 #include "scheduler/scheduler.h"
 
 namespace heddle::cluster {
@@ -163,6 +164,11 @@ class Cluster {
   [[nodiscard]] bool may_view(const Application& application, const Requester& requester) const;
   [[nodiscard]] LogStatus log_status(const Application& application) const;
 
+  // Charges the time that applications have waited to what holds them now. It is for about once a
+  // second, after advance(), and looks at a bounded number of them, in turn.
+  void sample_waits();
+  [[nodiscard]] Statistics statistics() const;
+
   // The live containers of an attempt.
   [[nodiscard]] std::vector<ContainerInfo> containers(const AttemptId& id) const;
   [[nodiscard]] std::optional<ContainerInfo> container(const ContainerId& id) const;
@@ -184,13 +190,15 @@ class Cluster {
   scheduler::Progress place();
   void preempt(const scheduler::Preemptions& preemptions);
   void preempt(scheduler::ContainerRef victim, std::string cause);
+  void note_victim(const scheduler::Preemption& preemption, bool is_due);
   void touch(AppRef application);
   void touch(NodeRef node);
   void settle_touched();
 
   template <class... Args>
   void notice(bool is_warning, fmt::format_string<Args...> format, Args&&... args) {
-    effects_.notices.push_back({is_warning, fmt::format(format, std::forward<Args>(args)...)});
+    effects_.notices.push_back(
+        {.is_warning = is_warning, .text = fmt::format(format, std::forward<Args>(args)...)});
   }
 
   // storing.cc
@@ -296,6 +304,11 @@ class Cluster {
   void acknowledge(const std::vector<Completion>& completions);
   void fire(const LaunchDeadline& timer);
 
+  // statistics.cc
+  void count_containers(Application& application, std::int64_t held);
+  void count_loss(Application& application, const Losses& loss);
+  void count_wait(Application& application);
+
   // keeping.cc
   void note_keeping(NodeRef node, ContainerExit& exit);
   void expect_kept_files(Application& application);
@@ -395,6 +408,8 @@ class Cluster {
   absl::btree_set<AppRef> changed_applications_;
   absl::btree_set<NodeRef> changed_nodes_;
   Instant waiting_explained_;
+  Statistics statistics_;
+  AppRef last_sampled_;
 };
 
 }  // namespace heddle::cluster

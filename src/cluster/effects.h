@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -71,6 +72,7 @@ struct NodeOrder {
 struct Notice {
   bool is_warning = false;
   std::string text;
+  std::string_view kind;  // if many of it should be folded into a count
 };
 
 // For the debug log.
@@ -80,10 +82,13 @@ struct NewReservation {
   Resources size;
 };
 
-// A container that was stopped to make room for a queue.
-struct Preempted {
+// A container that preemption wants back, or has stopped, to make room for a queue.
+struct Victim {
   ContainerId id;
+  std::shared_ptr<const NodeAddress> node;
+  Resources size;
   std::string for_queue;
+  bool is_due = false;  // or else newly marked
 };
 
 // Stands for an answer that has to wait for a write.
@@ -106,8 +111,8 @@ struct Effects {
   std::vector<ApplicationId> forgotten_applications;
   std::vector<Notice> notices;
   std::vector<NewReservation> reservations;
-  std::vector<Preempted> preempted;
   std::vector<TraceEvent> trace;
+  std::vector<Victim> victims;
 };
 
 }  // namespace heddle::cluster

@@ -26,8 +26,11 @@ Result<> Cluster::replan(std::shared_ptr<const QueuePlan> plan) {
 
 Result<> Cluster::adopt(std::shared_ptr<const QueuePlan> plan) {
   HEDDLE_TRY(scheduler_.replan(std::move(plan)));
-  absl::erase_if(tallies_,
-                 [this](const auto& entry) { return !scheduler_.queue_names().find(entry.first); });
+  const auto is_gone = [this](const auto& entry) {
+    return !scheduler_.queue_names().find(entry.first);
+  };
+  absl::erase_if(tallies_, is_gone);
+  absl::erase_if(statistics_.queues, is_gone);
   return {};
 }
 

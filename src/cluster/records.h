@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -138,6 +139,14 @@ class Meter {
   Timestamp updated_;
 };
 
+// How far an application has gone into its queues' statistics.
+struct Counted {
+  std::int64_t new_grants = 0;
+  std::int64_t held = 0;
+  std::string_view reason;  // why it was last seen to wait, while it does
+  Instant waited_until;
+};
+
 struct Application {
   Submission submission;  // its queue is the full path, and its priority and attempts are settled
   std::string user;
@@ -153,6 +162,7 @@ struct Application {
   Instant expires_at;
   Meter meter;
   Losses preempted;
+  Counted counted;
   KeptFiles kept;
   LogProgress logs;
   std::optional<std::string> master_label;  // none for an unmanaged master

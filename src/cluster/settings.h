@@ -11,7 +11,7 @@ namespace heddle::cluster {
 
 // The defaults are YARN's.
 struct Settings {
-  Duration master_expiry = std::chrono::minutes(10);
+  Duration master_expiry = std::chrono::minutes(15);
   Duration node_expiry = std::chrono::minutes(10);
   Duration container_expiry = std::chrono::minutes(10);  // for one that is never started
 

@@ -182,8 +182,7 @@ QueuePlan read_capacity_plan(Site& site, const QueuePlan* in_force) {
                  .resource_types = read_resource_types(site),
                  .calculator = read_calculator(site),
                  .locality_delay = read_locality_delay(site)};
-  plan.maximum_priority =
-      static_cast<std::int32_t>(site.integer("yarn.cluster.max-application-priority", 0, kJavaInt));
+  plan.maximum_priority = read_maximum_priority(site);
   const AllocationRange range = read_allocation_range(site, plan.resource_types);
   plan.minimum_allocation = range.minimum;
   plan.maximum_allocation = range.maximum.value;
@@ -216,7 +215,8 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force,
                                          const std::set<std::string>& busy) {
   reject_other_sources(site);
   const std::string key = kSchedulerKey;
-  const std::string written = site.text(key, "CapacityScheduler");
+  const std::string written = site.text(
+      key, "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler");
   const std::string scheduler = plain_class_name(written);
   QueuePlan plan;
   if (scheduler == "capacityscheduler") {
@@ -236,6 +236,10 @@ std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force,
     check_fixed_settings(site, *in_force, plan);
   }
   return site.problems().empty() ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+std::int32_t read_maximum_priority(Site& site) {
+  return static_cast<std::int32_t>(site.integer(kMaximumPriorityKey, 0, kJavaInt));
 }
 
 }  // namespace heddle::config

@@ -23,4 +23,7 @@ inline constexpr std::size_t kMaxQueues = 50'000;
 std::optional<QueuePlan> read_queue_plan(Site& site, const QueuePlan* in_force = nullptr,
                                          const std::set<std::string>& busy = {});
 
+inline constexpr const char* kMaximumPriorityKey = "yarn.cluster.max-application-priority";
+std::int32_t read_maximum_priority(Site& site);
+
 }  // namespace heddle::config

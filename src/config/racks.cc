@@ -123,8 +123,8 @@ std::vector<std::string> Racks::find(const std::vector<Host>& hosts,
       const Result<std::string> rack =
           words ? read_rack((*words)[at]) : std::unexpected(words.error());
       if (!rack) {
-        log::warn("{} is put in {}, because the rack script {} failed: {}", names[at], kDefaultRack,
-                  script_, rack.error().message);
+        log::folded(log::Level::kWarn, "{} is put in {}, because the rack script {} failed: {}",
+                    names[at], kDefaultRack, script_, rack.error().message);
       }
       racks.push_back(rack.value_or(kDefaultRack));
     }

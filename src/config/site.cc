@@ -111,6 +111,9 @@ Site Site::reloaded(const std::function<void(Site&)>& read) const {
   site.environment_ = environment_;
   site.java_properties_ = java_properties_;
   read(site);
+  for (const std::filesystem::path& file : added_files_) {
+    site.add_file(file);
+  }
   for (const auto& [key, value] : given_) {
     site.set(key, value);
   }
@@ -127,6 +130,11 @@ Site Site::with_file(std::string_view name) const {
   return site;
 }
 
+void Site::add_file(const std::filesystem::path& file) {
+  std::error_code ignored;
+  read_file(added_files_.emplace_back(std::filesystem::absolute(file, ignored)));
+}
+
 void Site::set(const std::string& key, std::string value) {
   given_.emplace_back(key, value);
   replace({.key = key, .file = "(given)"}, std::move(value));
@@ -140,12 +148,30 @@ void Site::replace(Origin origin, std::string value) {
 }
 
 void Site::note_asked(std::string_view name) const {
-  if (asked_) {
-    asked_->emplace(name);
+  if (check_) {
+    check_->asked.emplace(name);
   }
 }
 
-Site::Names Site::end_check() { return asked_ ? std::move(*std::exchange(asked_, {})) : Names(); }
+void Site::note_default(std::string_view key, std::string_view fallback) {
+  if (!check_ && key.starts_with("yarn.scheduler.capacity.root")) {
+    return;
+  }
+  Defaults& noted = check_ ? check_->defaults : defaults_;
+  const auto entry = noted.try_emplace(std::string(key), fallback).first;
+  if (entry->second != fallback) {
+    entry->second.reset();
+  }
+}
+
+Site::Names Site::end_check() {
+  const std::shared_ptr<Check> check = std::exchange(check_, {});
+  if (!check) {
+    return {};
+  }
+  defaults_ = std::move(check->defaults);
+  return std::move(check->asked);
+}
 
 void Site::read_files() {
   if (!folder_) {
@@ -234,6 +260,32 @@ std::vector<std::string> Site::keys_under(std::string_view prefix) const {
   return keys;
 }
 
+std::vector<Site::Entry> Site::entries() const {
+  Site site = *this;
+  site.check_ = nullptr;
+  for (const auto& [key, fallback] : defaults_) {
+    if (fallback && !fallback->empty() && !site.is_set(key)) {
+      site.settings_[key].value = fallback;
+    }
+  }
+  std::vector<Entry> entries;
+  for (const auto& [key, setting] : site.settings_) {
+    if (!setting.value) {
+      continue;
+    }
+    Entry entry{.origin = {key, setting.origin.file, setting.origin.line},
+                .written = *setting.value,
+                .is_final = setting.is_final};
+    const auto look_up = [&](std::string_view name) {
+      entry.variables.emplace(current_name(name));
+      return site.variable(name);
+    };
+    entry.value = replace_variables(entry.written, look_up).value_or(entry.written);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
 std::optional<std::string> Site::raw(std::string_view key) {
   note_asked(key);
   const auto found = settings_.find(current_name(key));
@@ -278,6 +330,7 @@ std::optional<std::string> Site::text(std::string_view key) {
 }
 
 std::string Site::text(std::string_view key, std::string_view fallback) {
+  note_default(key, fallback);
   auto value = text(key);
   return value ? std::move(*value) : expand(key, fallback);
 }
@@ -296,15 +349,18 @@ T Site::parsed(std::string_view key, T fallback, Parse parse) {
 }
 
 bool Site::boolean(std::string_view key, bool fallback) {
+  note_default(key, fallback ? "true" : "false");
   return parsed(key, fallback, parse_boolean);
 }
 
 std::int64_t Site::integer(std::string_view key, std::int64_t fallback, Bounds bounds) {
+  note_default(key, std::to_string(fallback));
   return parsed(key, fallback,
                 [&](std::string_view value) { return within(parse_integer(value), bounds); });
 }
 
 Ratio Site::ratio(std::string_view key, Ratio fallback, Ratio most) {
+  note_default(key, to_string(fallback));
   return parsed(key, fallback, [&](std::string_view value) -> Result<Ratio> {
     const Ratio ratio = HEDDLE_TRY(parse_ratio(value));
     if (ratio < Ratio{} || ratio > most) {
@@ -315,6 +371,7 @@ Ratio Site::ratio(std::string_view key, Ratio fallback, Ratio most) {
 }
 
 Duration Site::duration(std::string_view key, Duration fallback, Duration unit, Duration least) {
+  note_default(key, std::to_string(fallback / unit));
   return parsed(key, fallback, [&](std::string_view value) -> Result<Duration> {
     const Duration duration = HEDDLE_TRY(parse_duration(value, unit));
     if (duration < least) {
@@ -326,17 +383,20 @@ Duration Site::duration(std::string_view key, Duration fallback, Duration unit, 
 
 std::int64_t Site::size(std::string_view key, std::int64_t fallback, std::int64_t unit_bytes,
                         Bounds bounds) {
+  note_default(key, std::to_string(fallback));
   return parsed(key, fallback, [&](std::string_view value) {
     return within(parse_size(value, unit_bytes), bounds);
   });
 }
 
 std::vector<std::string> Site::list(std::string_view key, std::string_view fallback) {
+  note_default(key, fallback);
   const auto value = untrimmed(key);
   return split_list(value ? *value : expand(key, fallback));
 }
 
 Acl Site::acl(std::string_view key, std::string_view fallback) {
+  note_default(key, fallback);
   std::string value = untrimmed(key).value_or(std::string(fallback));
   // A leading space turns users into groups. The indentation after a line break must not.
   if (value.find_first_of("\r\n") < value.find_first_not_of(" \t\r\n")) {
@@ -347,6 +407,10 @@ Acl Site::acl(std::string_view key, std::string_view fallback) {
 
 Sourced<Address> Site::address(std::string_view key, std::string_view host_key,
                                std::uint16_t default_port) {
+  if (!host_key.empty()) {
+    note_default(key, fmt::format("${{{}}}:{}", host_key, default_port));
+    note_default(host_key, "0.0.0.0");
+  }
   const bool has_own = text(key).has_value();
   const bool has_host = text(host_key).has_value();  // read, and so honoured, even if it is unused
   const std::string_view source = has_own ? key : host_key;

@@ -49,6 +49,17 @@ class Site {
   using Pairs = std::vector<std::pair<std::string, std::string>>;
   using Names = std::set<std::string, std::less<>>;
 
+  // The fallbacks that getters were given, as text. It is empty for a key that had several.
+  using Defaults = std::map<std::string, std::optional<std::string>, std::less<>>;
+
+  struct Entry {
+    Origin origin;  // with no file for a default, and always with the key's current name
+    std::string written;
+    std::string value;  // with its variables replaced
+    Names variables;    // those that went into it, however indirectly
+    bool is_final = false;
+  };
+
   // Reads `folder`, or else $HADOOP_CONF_DIR, or else no files. It runs the folder's hadoop-env.sh
   // and yarn-env.sh.
   static Site load(std::optional<std::filesystem::path> folder,
@@ -73,6 +84,9 @@ class Site {
   // A copy that has also read this file of the folder, if it is there, and has only its problems.
   [[nodiscard]] Site with_file(std::string_view name) const;
 
+  // Reads a file after those of the folder, as -conf does. Call it before set().
+  void add_file(const std::filesystem::path& file);
+
   // Overrides the files, as -D does.
   void set(const std::string& key, std::string value);
 
@@ -81,8 +95,8 @@ class Site {
 
   // From now on the files are only being checked. Readers must look up no host, and the names that
   // they ask for, set or not, are collected: those are the right spellings.
-  void begin_check() { asked_ = std::make_shared<Names>(); }
-  [[nodiscard]] bool is_being_checked() const { return asked_ != nullptr; }
+  void begin_check() { check_ = std::make_shared<Check>(); }
+  [[nodiscard]] bool is_being_checked() const { return check_ != nullptr; }
   void note_asked(std::string_view name) const;
   [[nodiscard]] Names end_check();
 
@@ -98,6 +112,12 @@ class Site {
 
   // The keys that are set and start with `prefix`, in order. This does not count as reading them.
   [[nodiscard]] std::vector<std::string> keys_under(std::string_view prefix) const;
+
+  // Of the keys that have been read. Those of queues are noted only during a check.
+  [[nodiscard]] const Defaults& defaults() const { return defaults_; }
+
+  // All that is set, and those defaults, in order. This does not count as reading them.
+  [[nodiscard]] std::vector<Entry> entries() const;
 
   // The value with its variables replaced, and its spaces kept.
   std::optional<std::string> untrimmed(std::string_view key);
@@ -147,6 +167,11 @@ class Site {
     bool was_read = false;
   };
 
+  struct Check {
+    Names asked;
+    Defaults defaults;
+  };
+
   Site() = default;
 
   [[nodiscard]] Site reloaded(const std::function<void(Site&)>& read) const;
@@ -158,19 +183,22 @@ class Site {
   std::optional<std::string> raw(std::string_view key);
   std::optional<std::string> variable(std::string_view name);
   std::string expand(std::string_view key, std::string_view value);
+  void note_default(std::string_view key, std::string_view fallback);
 
   template <class T, class Parse>
   T parsed(std::string_view key, T fallback, Parse parse);
 
   std::optional<std::filesystem::path> folder_;
   Environment environment_;
+  std::vector<std::filesystem::path> added_files_;
   Pairs given_;
   std::map<std::string, std::string, std::less<>> java_properties_;
   std::map<std::string, Setting, std::less<>> settings_;
   std::shared_ptr<const XmlTree> allocations_;
   std::vector<Problem> problems_;
   std::vector<Problem> warnings_;
-  std::shared_ptr<Names> asked_;  // with the copies that with_file() makes
+  Defaults defaults_;
+  std::shared_ptr<Check> check_;  // with the copies that with_file() makes
 };
 
 }  // namespace heddle::config

@@ -102,7 +102,7 @@ void log_unhonoured(const std::vector<Origin>& keys) {
 void reject_lacking_protection(Site& site) {
   for (const auto& [key, harmless, lacking] : kProtections) {
     // hadoop.rpc.protection lists the levels that a caller may choose from.
-    const std::string value = site.text(key, "");
+    const std::string value = site.text(key, split_list(harmless).front());
     const auto asked = split_list(to_lower(value));
     const auto allowed = split_list(to_lower(harmless));
     if (!asked.empty() && std::ranges::find_first_of(asked, allowed) == asked.end()) {
@@ -111,7 +111,7 @@ void reject_lacking_protection(Site& site) {
                                    value, lacking, split_list(harmless).front()));
     }
   }
-  if (to_lower(site.text("yarn.http.policy", "")) == "http_and_https") {
+  if (to_lower(site.text("yarn.http.policy").value_or("")) == "http_and_https") {
     site.warn("yarn.http.policy", "only HTTP is served");
   }
 }

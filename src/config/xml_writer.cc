@@ -4,14 +4,15 @@
 
 namespace heddle::config {
 
+std::string xml_text(const std::string& text) {
+  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+}
+
 std::string to_xml(const Site::Pairs& properties) {
-  const auto escaped = [](const std::string& text) {
-    return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
-  };
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<configuration>\n";
   for (const auto& [name, value] : properties) {
     xml += fmt::format("  <property>\n    <name>{}</name>\n    <value>{}</value>\n  </property>\n",
-                       escaped(name), escaped(value));
+                       xml_text(name), xml_text(value));
   }
   return xml + "</configuration>\n";
 }

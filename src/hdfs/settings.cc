@@ -15,6 +15,7 @@ constexpr std::string_view kDefaultFsKey = "fs.defaultFS";
 constexpr std::string_view kHostNamesKey = "dfs.client.use.datanode.hostname";
 constexpr std::string_view kProtectionKey = "dfs.data.transfer.protection";
 constexpr std::string_view kBlockSizeKey = "dfs.blocksize";
+constexpr std::string_view kReplicationKey = "dfs.replication";
 constexpr std::string_view kMembersPrefix = "dfs.ha.namenodes.";
 
 template <class Value>
@@ -23,8 +24,7 @@ struct Key {
   Value Settings::* member;
 };
 
-constexpr std::array<Key<std::int64_t>, 5> kCounts{{
-    {"dfs.replication", &Settings::replication},
+constexpr std::array<Key<std::int64_t>, 4> kCounts{{
     {"dfs.client.failover.max.attempts", &Settings::failover_retries},
     {"ipc.client.connect.max.retries", &Settings::connect_retries},
     {"dfs.client.max.block.acquire.failures", &Settings::read_retries},
@@ -66,13 +66,19 @@ Settings read_settings(config::Site& site) {
   settings.default_fs = site.text(kDefaultFsKey, settings.default_fs);
   settings.use_data_node_host_names = site.boolean(kHostNamesKey, false);
   settings.transfer_protection = site.text(kProtectionKey, "");
-  settings.block_bytes = site.size(kBlockSizeKey, 0);
+  // Unless the site sets them, these two are the name node's.
+  if (site.is_set(kBlockSizeKey)) {
+    settings.block_bytes = site.size(kBlockSizeKey, 0);
+  }
+  if (site.is_set(kReplicationKey)) {
+    settings.replication = site.integer(kReplicationKey, 0, {.most = 1 << 30});
+  }
   for (const auto& [name, member] : kCounts) {
     settings.*member = site.integer(name, settings.*member, {.most = 1 << 30});
   }
   for (const auto& [name, member] : kTimes) {
     // To Hadoop, zero is "wait for ever", which no daemon should.
-    if (const Duration time = site.duration(name, {}); time > Duration::zero()) {
+    if (const Duration time = site.duration(name, settings.*member); time > Duration::zero()) {
       settings.*member = time;
     }
   }
@@ -91,6 +97,7 @@ std::string pack(const Settings& settings) {
   add(kHostNamesKey, settings.use_data_node_host_names);
   add(kProtectionKey, settings.transfer_protection);
   add(kBlockSizeKey, settings.block_bytes);
+  add(kReplicationKey, settings.replication);
   for (const auto& [name, member] : kCounts) {
     add(name, settings.*member);
   }

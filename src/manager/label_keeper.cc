@@ -7,15 +7,25 @@
 namespace heddle::manager {
 namespace {
 
-Result<store::LabelStore> open_label_store(const LabelSettings& settings, std::stop_token stop) {
+Result<std::unique_ptr<store::LabelFolder>> open_label_folder(const LabelSettings& settings,
+                                                              std::stop_token stop) {
   const hdfs::Url& url = settings.folder;
-  return store::LabelStore::open(HEDDLE_TRY(
-      url.scheme == "file"
-          ? store::open_local_folder(url.path)
-          : store::open_hdfs_folder(url, settings.file_systems, settings.user, std::move(stop))));
+  return url.scheme == "file"
+             ? store::open_local_folder(url.path)
+             : store::open_hdfs_folder(url, settings.file_systems, settings.user, std::move(stop));
 }
 
 }  // namespace
+
+Result<LabelMap> read_stored_labels(const LabelSettings& settings) {
+  // To open a folder makes it, perhaps for an account other than the manager's.
+  if (std::error_code error;
+      !settings.is_enabled || (settings.folder.scheme == "file" &&
+                               !std::filesystem::exists(settings.folder.path, error) && !error)) {
+    return LabelMap();
+  }
+  return store::LabelStore::read(HEDDLE_TRY(open_label_folder(settings, {})));
+}
 
 Result<> LabelKeeper::open(const LabelSettings& settings, const std::stop_token& stop) {
   if (!settings.is_enabled) {
@@ -23,7 +33,9 @@ Result<> LabelKeeper::open(const LabelSettings& settings, const std::stop_token&
   }
   log::info("Reading the node labels in {}", to_string(settings.folder));
   const std::stop_callback on_stop(stop, [this] { thread_.request_stop(); });
-  Result<store::LabelStore> store = open_label_store(settings, thread_.get_stop_token());
+  auto folder = open_label_folder(settings, thread_.get_stop_token());
+  Result<store::LabelStore> store =
+      folder ? store::LabelStore::open(*std::move(folder)) : std::unexpected(folder.error());
   if (!store) {
     return fail("{}: {}", kLabelFolderKey, store.error().message);
   }

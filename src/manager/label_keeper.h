@@ -50,4 +50,7 @@ class LabelKeeper {
   std::jthread thread_{std::bind_front(&LabelKeeper::serve, this)};
 };
 
+// For when no manager runs.
+Result<LabelMap> read_stored_labels(const LabelSettings& settings);
+
 }  // namespace heddle::manager

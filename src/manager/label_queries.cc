@@ -68,6 +68,12 @@ void labels_to_nodes(const Context& context, const rpc::Caller& /*caller*/,
                                std::bind_front(group_by_label, std::move(wanted))));
 }
 
+// Heddle's nodes have none.
+void list_attributes(const rpc::Caller& /*caller*/,
+                     const proto::GetClusterNodeAttributesRequest& /*request*/, rpc::Reply reply) {
+  reply.send(proto::GetClusterNodeAttributesResponse());
+}
+
 }  // namespace
 
 Outcome<LabelledNodes> labelled_nodes(const Context& context, cluster::Cluster& cluster) {
@@ -86,6 +92,7 @@ Outcome<LabelledNodes> labelled_nodes(const Context& context, cluster::Cluster& 
 void add_label_queries(rpc::Service& service, const Context& context) {
   const auto shared = std::cref(context);
   service.add(protocol::kGetClusterNodeLabels, std::bind_front(list_labels, shared));
+  service.add(protocol::kGetClusterNodeAttributes, list_attributes);
   service.add(protocol::kGetNodeToLabels, std::bind_front(nodes_to_labels, shared));
   service.add(protocol::kGetLabelsToNodes, std::bind_front(labels_to_nodes, shared));
 }

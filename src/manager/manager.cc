@@ -13,6 +13,7 @@
 #include "manager/inheritance.h"
 #include "manager/label_keeper.h"
 #include "manager/launcher.h"
+#include "manager/monitoring.h"
 #include "manager/node_keeper.h"
 #include "manager/recording.h"
 #include "manager/scheduler_conf.h"
@@ -23,6 +24,8 @@
 #include "protocol/serving.h"
 #include "protocol/tokens.h"
 #include "store/committer.h"
+#include "web/conf.h"
+#include "web/log_level.h"
 #include "web/ui/api.h"
 #include "web/ui/pages.h"
 
@@ -93,8 +96,8 @@ class RunningManager final : public Manager {
     return stored ? Result<>() : fail("{}", stored.error().message);
   }
 
-  Result<> open() {
-    HEDDLE_TRY(open_web());
+  Result<> open(const config::Site& site) {
+    HEDDLE_TRY(open_web(site));
 
     rpc::Service client(protocol::kClientProtocol);
     add_client_commands(client, context_);
@@ -103,7 +106,7 @@ class RunningManager final : public Manager {
     add_label_queries(client, context_);
     add_advice_calls(client, context_, adviser_);
     add_record_call(client, context_, recording_);
-    rpc::Service admin = admin_service(context_);
+    rpc::Service admin = admin_service(context_, *policy_, site);
     add_group_calls(admin, context_);
     add_node_commands(admin, context_);
     add_label_commands(admin, context_);
@@ -136,7 +139,7 @@ class RunningManager final : public Manager {
     return {committed, health_changed, lost};
   }
 
-  Result<> open_web() {
+  Result<> open_web(const config::Site& site) {
     web_ = HEDDLE_TRY(web::Server::bind(addresses_.web, settings_.web, *policy_));
     addresses_.web.port = web_->port();
     const HostPort own{settings_.web_host, web_->port()};
@@ -147,6 +150,9 @@ class RunningManager final : public Manager {
       });
     };
     web::Routes routes;
+    monitoring_.add_routes(routes);
+    web::add_conf_route(routes, site, settings_.web.secret_keys);
+    web::add_log_level_routes(routes, *policy_);
     add_rest_routes(routes, context_, snapshots);
     web::ui::add_manager_pages(routes);
     web::ui::add_api(routes, {snapshots, holdings_source(owner_, publisher_), history_, *policy_,
@@ -180,16 +186,8 @@ class RunningManager final : public Manager {
     desk_.carry_out(effects);
     publisher_.carry_out(effects);
     recording_.note(std::move(effects.trace), now);
-    for (const auto& [is_warning, text] : effects.notices) {
-      is_warning ? log::warn("{}", text) : log::info("{}", text);
-    }
-    for (const auto& [application, node, size] : effects.reservations) {
-      if (log::enabled(log::Level::kDebug)) {
-        log::debug("Reserved {} on {} for {}", issuer_.types.describe(size), node->rpc_address,
-                   to_string(application));
-      }
-    }
-    return earliest(launcher_.advance(now), keys_.advance(owner_, now));
+    const Instant next_sample = monitoring_.carry_out(effects, now);
+    return earliest(next_sample, earliest(launcher_.advance(now), keys_.advance(owner_, now)));
   }
 
   std::unique_ptr<access::Policy> policy_;
@@ -201,6 +199,7 @@ class RunningManager final : public Manager {
   NodeDesk desk_;
   Publisher publisher_;
   view::History history_;
+  Monitoring monitoring_{owner_, publisher_, issuer_.types};
   Refresher refresher_;
   std::unique_ptr<LabelKeeper> labels_ = std::make_unique<LabelKeeper>(owner_);
 
@@ -260,7 +259,7 @@ Result<std::unique_ptr<Manager>> activate(config::Site& site, const StepDown& st
       std::move(policy), std::move(settings), site, plan, std::move(node_files), *inheritance,
       takes_edits ? std::optional(edits) : std::nullopt);
   HEDDLE_TRY(manager->take_office(plan, *std::move(inheritance), edits, step_down, stop));
-  HEDDLE_TRY(manager->open());
+  HEDDLE_TRY(manager->open(site));
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
             version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),

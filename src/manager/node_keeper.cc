@@ -20,7 +20,8 @@ std::vector<std::string> addresses_of(const std::string& host) {
   std::vector<std::string> texts;
   const Result<std::vector<IpAddress>> addresses = resolve(plain_host(host));
   if (!addresses) {
-    log::warn("Lists and racks know a node only by its name: {}", addresses.error().message);
+    log::folded(log::Level::kWarn, "Lists and racks know a node only by its name: {}",
+                addresses.error().message);
   }
   for (const IpAddress& address : addresses.value_or(std::vector<IpAddress>())) {
     texts.push_back(to_string(address));

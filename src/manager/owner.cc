@@ -2,11 +2,23 @@
 
 #include <pthread.h>
 
+#include <array>
+#include <chrono>
 #include <utility>
 
 #include "base/clock.h"
 
 namespace heddle::manager {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kRoundBounds = std::to_array<Histogram::Length>(
+    {10us, 25us, 100us, 250us, 1ms, 2500us, 10ms, 25ms, 100ms, 250ms, 1s, 5s});
+
+}  // namespace
+
+Owner::Owner() : rounds_(kRoundBounds) {}
 
 void Owner::start(cluster::Cluster cluster, Executor executor) {
   thread_ = std::thread([this, cluster = std::move(cluster),
@@ -60,7 +72,8 @@ void Owner::run(cluster::Cluster& cluster, Executor& executor) {
   Inbox round;
   std::optional<Instant> deadline = steady_now();
   while (wait_for_tasks(deadline, round)) {
-    const Moment now = moment_now();
+    const auto began = std::chrono::steady_clock::now();
+    const Moment now{std::chrono::time_point_cast<Duration>(began), wall_now()};
     cluster.set_time(now);
     for (Task& event : round.events) {
       event(cluster);
@@ -78,6 +91,7 @@ void Owner::run(cluster::Cluster& cluster, Executor& executor) {
     deadline = has_more ? now.instant : earliest(deadline, cluster.next_deadline());
     round.events.clear();
     round.afterwards.clear();
+    rounds_.add(std::chrono::round<Histogram::Length>(std::chrono::steady_clock::now() - began));
   }
 }
 

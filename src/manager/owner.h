@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/histogram.h"
 #include "cluster/cluster.h"
 
 namespace heddle::manager {
@@ -32,6 +33,7 @@ class Owner {
   // Runs after each round. It returns when it next wants to run, even if nothing happens.
   using Executor = std::move_only_function<std::optional<Instant>(cluster::Effects, Instant now)>;
 
+  Owner();
   ~Owner() { stop(); }
 
   // Tasks may be posted before this.
@@ -60,6 +62,9 @@ class Owner {
     then(as_task(std::move(call)));
   }
 
+  // How long its rounds have taken. Only a task may ask.
+  [[nodiscard]] const Histogram& rounds() const { return rounds_; }
+
  private:
   struct Inbox {
     std::vector<Task> events;
@@ -79,6 +84,7 @@ class Owner {
 
   absl::flat_hash_map<cluster::Ticket, std::move_only_function<void(Outcome<>)>> held_;
   std::stop_source stopping_;
+  Histogram rounds_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   Inbox inbox_;

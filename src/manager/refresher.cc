@@ -89,6 +89,17 @@ Refresher::InForce Refresher::in_force() {
   return {site_, in_force_, edits_};
 }
 
+Result<> Refresher::refresh_maximum_priority(config::Site& site) {
+  const std::scoped_lock lock(mutex_);
+  auto plan = std::make_shared<QueuePlan>(*in_force_);
+  plan->maximum_priority = config::read_maximum_priority(site);
+  HEDDLE_TRY(site.verdict());
+  HEDDLE_TRY(ask_owner(owner_, [plan](cluster::Cluster& cluster) { return cluster.replan(plan); }));
+  site_.replace(site.origin(config::kMaximumPriorityKey), std::to_string(plan->maximum_priority));
+  in_force_ = std::move(plan);
+  return {};
+}
+
 std::vector<std::filesystem::path> Refresher::allocation_files() {
   const std::scoped_lock lock(mutex_);
   if (in_force_->flavour != Flavour::kFair) {

@@ -43,6 +43,9 @@ class Refresher {
   Applied edit(const config::QueueChange& change, const std::string& user);
   Applied drop_edits();  // and reads the files again
 
+  // Takes that one key from `site`, and leaves the queues as they are.
+  Result<> refresh_maximum_priority(config::Site& site);
+
   // Those whose change calls for reload_allocations(). None unless the plan is a Fair one.
   std::vector<std::filesystem::path> allocation_files();
 

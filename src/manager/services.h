@@ -72,7 +72,8 @@ void add_label_commands(rpc::Service& service, const Context& context);
 
 rpc::Service master_service(const Context& context);
 rpc::Service tracker_service(const Context& context);
-rpc::Service admin_service(const Context& context);
+rpc::Service admin_service(const Context& context, access::Policy& policy,
+                           const config::Site& site);
 
 // Answers with the fault, if there is one.
 template <class T>

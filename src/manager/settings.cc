@@ -63,8 +63,8 @@ cluster::Settings read_cluster_settings(config::Site& site) {
   }
 
   read.logs_are_aggregated = site.boolean("yarn.log-aggregation-enable", false);
-  if (const Duration patience = site.duration("yarn.log-aggregation-status.time-out.ms", {},
-                                              Duration(1), Duration::min());
+  if (const Duration patience = site.duration("yarn.log-aggregation-status.time-out.ms",
+                                              read.log_patience, Duration(1), Duration::min());
       patience > Duration::zero()) {
     read.log_patience = std::min<Duration>(patience, std::chrono::days(7));
   }

@@ -41,9 +41,9 @@ void Signer::write_container(const cluster::Grant& grant, proto::Container& out)
        .log_aggregation = launch_.log_aggregation ? &*launch_.log_aggregation : nullptr,
        .keep = &launch_.keep},
       issuer_.types, container_key_, *out.mutable_container_token());
-  if (log::enabled(log::Level::kDebug)) {
-    log::debug("Granted {} ({}) on {}", to_string(id), issuer_.types.describe(grant.size),
-               grant.node->rpc_address);
+  if (log::enabled(log::Level::kDebug, log::Topic::kScheduler)) {
+    log::scheduler_debug("Granted {} ({}) on {}", to_string(id), issuer_.types.describe(grant.size),
+                         grant.node->rpc_address);
   }
 }
 

@@ -103,7 +103,7 @@ void give_action(proto::NodeAction action, std::string cause, rpc::Reply reply) 
 }
 
 void turn_away(const Fault& fault, rpc::Reply reply) {
-  log::warn("A node was turned away: {}", fault.message);
+  log::folded(log::Level::kWarn, "A node was turned away: {}", fault.message);
   give_action<proto::RegisterNodeManagerResponse>(proto::SHUTDOWN, fault.message, std::move(reply));
 }
 

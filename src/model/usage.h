@@ -51,6 +51,14 @@ struct Losses {
   std::int64_t containers = 0;  // masters among them
   std::int64_t masters = 0;
   Resources resource_seconds;
+
+  Losses& operator+=(const Losses& other) {
+    size += other.size;
+    containers += other.containers;
+    masters += other.masters;
+    resource_seconds += other.resource_seconds;
+    return *this;
+  }
 };
 
 }  // namespace heddle

@@ -3,11 +3,10 @@ find_package(CURL REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 heddle_protos(node)
 heddle_room(node
   ROOMS access config hdfs protocol rpc web model
-  PRIVATE heddle_node_protos Boost::headers nlohmann_json::nlohmann_json PkgConfig::pcre2 ZLIB::ZLIB
+  PRIVATE heddle_node_protos Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB
   EXCLUDE "/src/node/(supervisor|localizer)/")
 target_sources(heddle_node PRIVATE localizer/contract.cc)
 
@@ -24,9 +23,9 @@ heddle_node_program(heddle-supervisor supervisor/main.cc system/process_table.cc
 target_link_options(heddle-supervisor PRIVATE -static-libstdc++ -static-libgcc)
 
 file(GLOB localizer_sources CONFIGURE_DEPENDS localizer/*.cc)
-heddle_node_program(heddle-localizer ${localizer_sources} system/folder.cc system/pattern.cc)
+heddle_node_program(heddle-localizer ${localizer_sources} system/folder.cc)
 target_link_libraries(heddle-localizer
-  PRIVATE heddle_hdfs CURL::libcurl LibArchive::LibArchive PkgConfig::pcre2)
+  PRIVATE heddle_hdfs CURL::libcurl LibArchive::LibArchive)
 
 if(TARGET node_test)
   target_compile_definitions(node_test PRIVATE

@@ -13,6 +13,7 @@
 #include "node/service/container_service.h"
 #include "node/service/file_routes.h"
 #include "node/service/manager_link.h"
+#include "node/service/metrics_api.h"
 #include "node/service/tag_reader.h"
 #include "node/service/web_api.h"
 #include "node/service/work_api.h"
@@ -21,6 +22,8 @@
 #include "protocol/serving.h"
 #include "rpc/network.h"
 #include "rpc/server.h"
+#include "web/conf.h"
+#include "web/log_level.h"
 #include "web/server.h"
 #include "web/ui/pages.h"
 
@@ -214,6 +217,10 @@ struct Node::Parts {
     add_work_routes(all, {threads.owner, containers, address, log_tools});
     add_file_routes(all, {threads, keeper, policy});
     web::ui::add_node_pages(all, settings.manager_for_browsers, web_settings.known_hosts);
+    add_metrics_routes(all, {threads.owner, containers, link.size(), settings.offer.types, monitor,
+                             disks, health});
+    web::add_conf_route(all, files, web_settings.secret_keys);
+    web::add_log_level_routes(all, policy);
     return all;
   }
 
@@ -338,6 +345,7 @@ Result<std::unique_ptr<Node>> Node::start(config::Site& site, Dismissed dismisse
   }
   auto parts = std::make_unique<Parts>(site, HEDDLE_TRY(Programs::find()), std::move(dismissed));
   HEDDLE_TRY(config::approve_start(site, config::Daemon::kNode));
+  parts->files = site;  // now that it knows the defaults
   HEDDLE_TRY(parts->open());
   return std::unique_ptr<Node>(new Node(std::move(parts)));
 }

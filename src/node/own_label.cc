@@ -111,7 +111,7 @@ void OwnLabel::look() {
 
 void OwnLabel::found(const Result<std::string>& label) {
   if (!label) {
-    log::warn("This node's label stays as it is: {}", label.error().message);
+    log::folded(log::Level::kWarn, "This node's label stays as it is: {}", label.error().message);
   }
   listener_(label ? std::optional(*label) : std::nullopt);
   if (interval_) {

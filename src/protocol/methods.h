@@ -40,6 +40,8 @@ class GetClusterNodesRequest;
 class GetClusterNodesResponse;
 class GetClusterNodeLabelsRequest;
 class GetClusterNodeLabelsResponse;
+class GetClusterNodeAttributesRequest;
+class GetClusterNodeAttributesResponse;
 class GetNodesToLabelsRequest;
 class GetNodesToLabelsResponse;
 class GetLabelsToNodesRequest;
@@ -99,6 +101,14 @@ class GetGroupsForUserRequest;
 class GetGroupsForUserResponse;
 class RefreshUserToGroupsMappingsRequest;
 class RefreshUserToGroupsMappingsResponse;
+class RefreshAdminAclsRequest;
+class RefreshAdminAclsResponse;
+class RefreshSuperUserGroupsConfigurationRequest;
+class RefreshSuperUserGroupsConfigurationResponse;
+class RefreshServiceAclsRequest;
+class RefreshServiceAclsResponse;
+class RefreshClusterMaxPriorityRequest;
+class RefreshClusterMaxPriorityResponse;
 
 }  // namespace heddle::proto
 
@@ -147,6 +157,9 @@ inline constexpr rpc::Method<proto::GetClusterNodesRequest, proto::GetClusterNod
 inline constexpr rpc::Method<proto::GetClusterNodeLabelsRequest,
                              proto::GetClusterNodeLabelsResponse>
     kGetClusterNodeLabels{"getClusterNodeLabels"};
+inline constexpr rpc::Method<proto::GetClusterNodeAttributesRequest,
+                             proto::GetClusterNodeAttributesResponse>
+    kGetClusterNodeAttributes{"getClusterNodeAttributes"};
 inline constexpr rpc::Method<proto::GetNodesToLabelsRequest, proto::GetNodesToLabelsResponse>
     kGetNodeToLabels{"getNodeToLabels"};
 inline constexpr rpc::Method<proto::GetLabelsToNodesRequest, proto::GetLabelsToNodesResponse>
@@ -235,5 +248,15 @@ inline constexpr rpc::Method<proto::GetGroupsForUserRequest, proto::GetGroupsFor
 inline constexpr rpc::Method<proto::RefreshUserToGroupsMappingsRequest,
                              proto::RefreshUserToGroupsMappingsResponse>
     kRefreshUserToGroupsMappings{"refreshUserToGroupsMappings"};
+inline constexpr rpc::Method<proto::RefreshAdminAclsRequest, proto::RefreshAdminAclsResponse>
+    kRefreshAdminAcls{"refreshAdminAcls"};
+inline constexpr rpc::Method<proto::RefreshSuperUserGroupsConfigurationRequest,
+                             proto::RefreshSuperUserGroupsConfigurationResponse>
+    kRefreshSuperUserGroupsConfiguration{"refreshSuperUserGroupsConfiguration"};
+inline constexpr rpc::Method<proto::RefreshServiceAclsRequest, proto::RefreshServiceAclsResponse>
+    kRefreshServiceAcls{"refreshServiceAcls"};
+inline constexpr rpc::Method<proto::RefreshClusterMaxPriorityRequest,
+                             proto::RefreshClusterMaxPriorityResponse>
+    kRefreshClusterMaxPriority{"refreshClusterMaxPriority"};
 
 }  // namespace heddle::protocol

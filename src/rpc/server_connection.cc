@@ -44,15 +44,9 @@ Result<const Handler*, Refusal> find_handler(const std::vector<Service>& service
 
 }  // namespace
 
-void Port::warn(std::string_view text) {
-  const Instant now = steady_now();
-  Instant allowed = next_warning;
-  if (now >= allowed &&
-      next_warning.compare_exchange_strong(allowed, now + std::chrono::seconds(1))) {
-    log::warn("Port {}: {}", options.address.port, text);
-  } else {
-    log::debug("Port {}: {}", options.address.port, text);
-  }
+void Port::warn(std::string_view text) const {
+  log::write_folded(log::Level::kWarn, fmt::format("port {}", options.address.port),
+                    fmt::format("Port {}: {}", options.address.port, text));
 }
 
 ServerConnection::ServerConnection(Loop& loop, std::shared_ptr<Port> port)

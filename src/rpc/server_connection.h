@@ -20,11 +20,10 @@ namespace heddle::rpc {
 struct Port {
   ServerOptions options;
   std::shared_ptr<std::atomic<bool>> is_gone = std::make_shared<std::atomic<bool>>(false);
-  std::atomic<Instant> next_warning;
   PeerCensus census;
 
-  // At most once a second, so that no caller can flood the log.
-  void warn(std::string_view text);
+  // Folded, so that no caller can flood the log.
+  void warn(std::string_view text) const;
 };
 
 // Cuts one client's input into frames, and hands its calls to their handlers.

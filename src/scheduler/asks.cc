@@ -185,6 +185,7 @@ void Scheduler::apply_row(AppRef ref, const AskRow& row, Instant now) {
     ask.wishes.any_node = row.relax_locality;
     ask.is_for_master = row.is_for_master;
     set_wanted(changed, row.size, pools_by_label_.at(row.label.value_or("")), row.count);
+    ask.backlog.resize(ask.wanted, now);
   } else {
     application.named_places -= ask.wishes.size();
     locator_.set_wish(changed, ask, row.place, {row.count, row.relax_locality});
@@ -212,6 +213,7 @@ void Scheduler::set_wanted(AskRef ref, const Resources& size, PoolIndex pool, st
     trim_reservations(ref, 0);
     unseat(ref);
     add_pending(-ask.wanted);
+    ask.backlog = {};
     if (--application.asks_by_shape[*ask.shape] == 0) {
       application.asks_by_shape.erase(*ask.shape);
     }
@@ -243,6 +245,7 @@ void Scheduler::want_again(ContainerRef container, Instant now) {
   application.named_places += ask.wishes.size();
   ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
   set_wanted(lost.ask, lost.size, ask.pool, ask.wanted + 1);
+  ask.backlog.resize(ask.wanted, now);
   seat(lost.ask);
   renew_hope(lost.ask);
 }

@@ -13,6 +13,9 @@ void Scheduler::grant(AskRef ref, NodeRef node, bool is_borrowed, Instant now, D
   const Match match = locator_.use_wishes(ref, ask, nodes_.all()[node].spec);
   application.named_places += ask.wishes.size();
   ask.unserved_since = now;
+  if (const std::optional<Instant> asked = ask.backlog.take_oldest()) {
+    grant_delays_.add(now - *asked);
+  }
   if (match.host) {
     ask.wishes.restart_delay(plan_->locality_delay, nodes_.all().size(), now);
   }

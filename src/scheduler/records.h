@@ -14,6 +14,7 @@
 
 #include "model/ids.h"
 #include "model/usage.h"
+#include "scheduler/backlog.h"
 #include "scheduler/line.h"
 #include "scheduler/node_index.h"
 #include "scheduler/refs.h"
@@ -102,6 +103,7 @@ struct Ask {
   ContainerRef grows;  // if it is for more room for a running container
   Wishes wishes;
   Instant unserved_since;  // when it came to want something, or last had a grant
+  Backlog backlog;
 
   // While it stands in line: in its own pool, and then in the lending pool if it may borrow.
   absl::InlinedVector<Search, 1> searches;

@@ -197,6 +197,7 @@ class Scheduler {
   [[nodiscard]] const Slab<Ask>& asks() const { return asks_; }
   [[nodiscard]] const Slab<Container>& containers() const { return containers_; }
   [[nodiscard]] const Slab<Reservation>& reservations() const { return reservations_; }
+  [[nodiscard]] const Histogram& grant_delays() const { return grant_delays_; }
 
  private:
   // applications.cc
@@ -293,6 +294,7 @@ class Scheduler {
   preemption::Memory preemption_;
   std::uint64_t arrivals_ = 0;
   std::uint64_t grants_ = 0;
+  Histogram grant_delays_{kGrantDelayBounds};
 
   // What the next settle() or review has to look at.
   bool totals_changed_ = false;

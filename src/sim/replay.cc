@@ -280,7 +280,7 @@ class Replay {
         call(id);
       }
       const Stage::Happenings happenings = stage_.settle();
-      for (const cluster::Preempted& victim : happenings.preempted) {
+      for (const cluster::Victim& victim : happenings.preempted) {
         lose(victim.id);
       }
       for (const cluster::MasterLaunch& launch : happenings.launches) {

@@ -20,7 +20,8 @@ Stage::Happenings Stage::settle() {
     has_more = cluster_.advance() == scheduler::Progress::kMore;
     cluster::Effects effects = cluster_.take_effects();
     std::ranges::move(effects.launches, std::back_inserter(happenings.launches));
-    std::ranges::move(effects.preempted, std::back_inserter(happenings.preempted));
+    std::ranges::copy_if(effects.victims, std::back_inserter(happenings.preempted),
+                         &cluster::Victim::is_due);
     for (const auto& [node, order] : effects.orders) {
       if (const auto* stop = std::get_if<cluster::StopContainer>(&order)) {
         cluster_.report_node(

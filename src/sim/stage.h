@@ -12,7 +12,7 @@ class Stage {
  public:
   struct Happenings {
     std::vector<cluster::MasterLaunch> launches;
-    std::vector<cluster::Preempted> preempted;
+    std::vector<cluster::Victim> preempted;
     std::vector<ContainerId> stopped;  // for any reason
   };
 

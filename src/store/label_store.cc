@@ -25,6 +25,12 @@ Result<LabelStore> LabelStore::open(std::unique_ptr<LabelFolder> folder) {
   return store;
 }
 
+Result<LabelMap> LabelStore::read(std::unique_ptr<LabelFolder> folder) {
+  LabelStore store(std::move(folder));
+  HEDDLE_TRY(store.load());
+  return std::move(store.labels_);
+}
+
 Result<> LabelStore::save(LabelMap labels) {
   HEDDLE_TRY(folder_->write(kDraft, encode_mirror(labels)));
   if (Result<> renamed = folder_->rename(kDraft, kMirror); !renamed) {

@@ -18,6 +18,9 @@ class LabelStore {
   // Reads the folder and folds its edit log into its mirror. Fails if the files are damaged.
   static Result<LabelStore> open(std::unique_ptr<LabelFolder> folder);
 
+  // Reads it, and changes nothing but for the copy of a torn edit log.
+  static Result<LabelMap> read(std::unique_ptr<LabelFolder> folder);
+
   [[nodiscard]] const LabelMap& labels() const { return labels_; }
 
   // They are on disk when it returns. If it fails, labels() is as before.

@@ -1,5 +1,7 @@
 #include "web/settings.h"
 
+#include "web/conf.h"
+
 namespace heddle::web {
 
 Settings read_settings(config::Site& site, std::string_view prefix) {
@@ -8,6 +10,7 @@ Settings read_settings(config::Site& site, std::string_view prefix) {
   settings.cookie_lifetime = site.duration("hadoop.http.authentication.token.validity",
                                            settings.cookie_lifetime, kSecond, kSecond);
   settings.cross_origin = CrossOrigin::read(site, prefix);
+  settings.secret_keys = read_secret_keys(site);
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pattern.h"
 #include "base/time.h"
 #include "config/site.h"
 #include "web/cross_origin.h"
@@ -19,6 +20,8 @@ struct Settings {
   std::vector<std::string> known_hosts;
   Duration cookie_lifetime = std::chrono::hours(10);
   CrossOrigin cross_origin;
+
+  std::vector<Pattern> secret_keys;  // those that /conf hides
 
   std::size_t max_body_bytes = 1 << 20;
   std::size_t max_connections = 512;

@@ -36,8 +36,8 @@ def test_every_command_has_help(cluster: Cluster, command: str) -> None:
 
 def test_version_and_wrong_usage(cluster: Cluster) -> None:
     assert re.match(r"Heddle \d+\.\d+\.\d+\n", cluster.heddle("version").stdout)
-    for words in ([], ["levitate"], ["application"], ["node", "-lost"], ["version", "--", "x"]):
-        assert cluster.heddle(*words).returncode == 2
+    for line, code in {"": 1, "levitate": 1, "queues -lost": 2, "version -- x": 2}.items():
+        assert cluster.heddle(*line.split()).returncode == code
 
 
 def test_an_absent_manager_is_reported_with_its_address_and_origin(cluster: Cluster) -> None:

@@ -126,7 +126,7 @@ def test_a_bad_file_changes_nothing(cluster):
     ],
 )
 def test_a_graceful_refresh_must_say_who_waits(cluster, words):
-    assert cluster.heddle("rmadmin", *words.split()).returncode == 2
+    assert cluster.heddle("rmadmin", *words.split()).returncode == 255
 
 
 def test_only_administrators_manage_nodes(cluster):

@@ -120,8 +120,6 @@ def test_what_is_unknown_is_told_as_by_hadoop(cluster: Cluster) -> None:
         done = cluster.heddle(*line.split())
         assert (done.returncode, done.stdout) == (1, "")
         assert f"'{line.split()[-1]}'" in done.stderr
-    for line in ("-updatePriority 1", "-movetoqueue a", "-appId a -updateLifetime soon"):
-        assert cluster.heddle("application", *line.split()).returncode == 2
 
 
 def test_changes_take_effect_and_are_told_as_by_hadoop(cluster: Cluster) -> None:

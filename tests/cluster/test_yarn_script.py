@@ -52,7 +52,9 @@ def test_bad_generic_options_are_named(cluster: Cluster) -> None:
     assert "absent.xml" in cluster.heddle("node", "-conf", "absent.xml", "-list").stderr
     assert "'a' is not KEY=VALUE" in cluster.heddle("node", "-Da", "-list").stderr
     given = f"-D{ADDRESS}={cluster.yarn[ADDRESS]}"
-    assert f"{ADDRESS}, set by -D or -conf" in cluster.heddle("node", given, "-list").stderr
+    assert f"{ADDRESS}, set by -D" in cluster.heddle("node", given, "-list").stderr
+    write_xml(cluster.dir / "extra.xml", {ADDRESS: cluster.yarn[ADDRESS]})
+    assert "/extra.xml:2" in cluster.heddle("node", "-conf", "extra.xml", "-list").stderr
     for line in ("up -Da=b", "-Da=b classpath", "--daemon start node -list", "--daemon x version"):
         assert cluster.heddle(*line.split()).returncode == 2
 

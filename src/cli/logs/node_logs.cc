@@ -15,8 +15,8 @@ constexpr std::size_t kMostHeadingBytes = 16 << 10;
 constexpr std::int64_t kFirstRoomToGrow = 16 << 10;
 
 // Null if the node has no such thing.
-NodeResult<Json> get_json(const NodeClient& node, const std::string& target) {
-  NodeResult<std::string> body = node.get(target);
+HttpResult<Json> get_json(const NodeClient& node, const std::string& target) {
+  HttpResult<std::string> body = node.get(target);
   if (!body && body.error().is_absent()) {
     return Json();
   }
@@ -53,7 +53,7 @@ std::string container_path(const ContainerId& id) {
   return "/ws/v1/node/containers/" + to_string(id);
 }
 
-NodeResult<> list_container(const NodeClient& node, const ContainerId& id,
+HttpResult<> list_container(const NodeClient& node, const ContainerId& id,
                             const LogSelection& selection, NodeLogs& out) {
   const Json answer = HEDDLE_TRY(get_json(node, container_path(id) + "/logs"));
   const Json& top = answer.contains("containerLogsInfoes") ? answer["containerLogsInfoes"] : answer;
@@ -81,7 +81,7 @@ NodeResult<> list_container(const NodeClient& node, const ContainerId& id,
   return {};
 }
 
-NodeResult<NodeLogs> survey_node(const NodeClient& node, const LogSelection& selection,
+HttpResult<NodeLogs> survey_node(const NodeClient& node, const LogSelection& selection,
                                  const Surveyed& before) {
   static const std::set<std::string> active{"NEW", "INITING", "RUNNING",
                                             "FINISHING_CONTAINERS_WAIT"};
@@ -177,9 +177,9 @@ class LogAnswer {
 
 }  // namespace
 
-std::vector<NodeResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
+std::vector<HttpResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
                                          const LogSelection& selection, const Surveyed& before) {
-  std::vector<NodeResult<NodeLogs>> answers(nodes.size());
+  std::vector<HttpResult<NodeLogs>> answers(nodes.size());
   in_parallel(nodes.size(), [&](std::size_t index) {
     answers[index] = survey_node(nodes[index], selection, before);
   });
@@ -188,7 +188,7 @@ std::vector<NodeResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
 
 // Hadoop's node gives only a log's head or its tail. So to start in the middle we ask for a tail
 // with room for the log to have grown, and ask again if it has grown more.
-NodeResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange range,
+HttpResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange range,
                        const Retries& retries, const NodeClient::Sink& sink) {
   std::int64_t length = log.size;
   std::int64_t room = kFirstRoomToGrow;
@@ -196,7 +196,7 @@ NodeResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange ra
     const std::int64_t start = range.start;
     const std::int64_t size = start == 0 ? range.end : start - length - room;
     LogAnswer answer(size, range, sink);
-    NodeResult<> outcome =
+    HttpResult<> outcome =
         node.stream(fmt::format("{}/logs/{}?size={}", container_path(log.container),
                                 web::percent_encode(log.name), size),
                     std::bind_front(&LogAnswer::take, &answer));
@@ -208,7 +208,7 @@ NodeResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange ra
       length = answer.length();
     } else if (outcome) {
       return fail("node {} sent too little of {}", to_string(node.id()), log.name);
-    } else if (outcome.error().status != NodeFailure::kNoAnswer) {
+    } else if (outcome.error().status != HttpFailure::kNoAnswer) {
       return outcome;
     } else if (range.start == start) {
       if (retries.most >= 0 && failures++ >= retries.most) {

@@ -25,7 +25,7 @@ struct Surveyed {
 };
 
 // Asks all the nodes at once. A node that does not have the application has no logs.
-std::vector<NodeResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
+std::vector<HttpResult<NodeLogs>> survey(const std::vector<NodeClient>& nodes,
                                          const LogSelection& selection,
                                          const Surveyed& before = {});
 
@@ -36,7 +36,7 @@ struct Retries {
 
 // Hands over a part of a log that survey() gave, or what is left of that part. It takes up a
 // transfer that breaks off.
-NodeResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange range,
+HttpResult<> fetch_log(const NodeClient& node, const LogLabel& log, ByteRange range,
                        const Retries& retries, const NodeClient::Sink& sink);
 
 }  // namespace heddle::cli

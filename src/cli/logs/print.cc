@@ -106,12 +106,12 @@ class LogPrinter {
       }
       return write(bytes);
     };
-    const NodeResult<> fetched = fetch_log(
+    const HttpResult<> fetched = fetch_log(
         log.node, log.label, search_.selection().range_of(log.label), options_.retries, sink);
     if (fetched) {
       return sink(log_ending(log.label, log.is_running) + '\n');
     }
-    if (fetched.error().status == NodeFailure::kLocal) {
+    if (fetched.error().status == HttpFailure::kLocal) {
       return std::unexpected(fetched.error());
     }
     if (fetched.error().is_absent() && !has_begun) {

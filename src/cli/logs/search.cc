@@ -56,8 +56,8 @@ std::vector<NodeClient> LogSearch::nodes_of_live_containers() {
 std::vector<NodeLogs> LogSearch::survey(const std::vector<NodeClient>& nodes,
                                         const Surveyed& before) {
   std::vector<NodeLogs> all;
-  for (NodeResult<NodeLogs>& answer : cli::survey(nodes, selection_, before)) {
-    if (!answer && answer.error().status != NodeFailure::kNoAnswer) {
+  for (HttpResult<NodeLogs>& answer : cli::survey(nodes, selection_, before)) {
+    if (!answer && answer.error().status != HttpFailure::kNoAnswer) {
       note_gap(answer.error());
     } else if (!answer) {
       say_once("any logs there are left out: " + answer.error().message);

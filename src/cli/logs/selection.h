@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/pattern.h"
 #include "model/ids.h"
 #include "node/logs/log_text.h"
-#include "node/system/pattern.h"
 
 namespace heddle::cli {
 
@@ -30,7 +30,7 @@ struct LogSelection {
   std::set<ContainerId> containers;
   std::optional<NodeId> node;
   std::set<std::string> names;
-  std::vector<node::Pattern> patterns;
+  std::vector<Pattern> patterns;
   std::int64_t bytes = std::numeric_limits<std::int64_t>::max();  // from the end, if negative
 
   [[nodiscard]] bool wants(const ContainerId& id) const {

@@ -76,8 +76,8 @@ class LogFollower {
   Result<> print_news(const NodeClient& node, const NodeLogs& holding) {
     std::set<ContainerId> unfinished = holding.current;
     for (const LogLabel& log : holding.logs) {
-      const NodeResult<> printed = print_growth(node, log);
-      if (!printed && printed.error().status == NodeFailure::kLocal) {
+      const HttpResult<> printed = print_growth(node, log);
+      if (!printed && printed.error().status == HttpFailure::kLocal) {
         return std::unexpected(printed.error());
       }
       if (!printed) {
@@ -94,7 +94,7 @@ class LogFollower {
     return {};
   }
 
-  NodeResult<> print_growth(const NodeClient& node, const LogLabel& log) {
+  HttpResult<> print_growth(const NodeClient& node, const LogLabel& log) {
     Progress& progress = progress_of(key_of(log), log.size);
     if (log.size < progress.offset) {
       progress.offset = 0;

@@ -71,8 +71,8 @@ void HealthScripts::start() {
 void HealthScripts::run(Check& check) {
   check.script.run([this, &check](const Result<SiteScript::Run>& outcome) {
     if (outcome && outcome->exit_code != 0) {
-      log::warn("{} exited with {}, so what it printed does not count", check.script.program(),
-                outcome->exit_code);
+      log::folded(log::Level::kWarn, "{} exited with {}, so what it printed does not count",
+                  check.script.program(), outcome->exit_code);
     }
     health_.note(check.name, finding_of(outcome));
     executor_.after(check.interval, [this, &check] { run(check); });

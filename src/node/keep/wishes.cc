@@ -57,8 +57,9 @@ void Wishes::ask_for_tags(const ApplicationId& id, Duration last_pause) {
   listener_.find_tags(id, [this, id, last_pause](Result<std::vector<std::string>> tags) {
     const bool is_awaited = last_pause == Duration(0);
     if (!tags && is_awaited) {
-      log::warn("The tags of {}, and any wish among them to keep its files, are not known: {}",
-                to_string(id), tags.error().message);
+      log::folded(log::Level::kWarn,
+                  "The tags of {}, and any wish among them to keep its files, are not known: {}",
+                  to_string(id), tags.error().message);
     }
     if (!tags) {
       const Duration pause = std::clamp(last_pause * 2, kFirstTagPause, kLongestTagPause);

@@ -57,13 +57,14 @@ Outcome<> Containers::start(Grant grant, LaunchContext context, Timestamp now) {
   fresh.is_master = context.is_master;
   fresh.retries = Retries(std::move(context.retries));
   if (const Result<> admitted = tools_.journal.admit(fresh, context); !admitted) {
-    log::warn("Refused {}: {}", to_string(id), admitted.error().message);
+    log::folded(log::Level::kWarn, "Refused {}: {}", to_string(id), admitted.error().message);
     return refuse(FaultKind::kRefused,
                   "This node takes no new container while it cannot write its journal: {}",
                   admitted.error().message);
   }
   fresh.context = std::move(context);
   Container& container = live_.emplace(id, std::move(fresh)).first->second;
+  ++totals_.launched;
   log::debug("Starting {} for {}", to_string(id), container.report.grant.user);
   Application& application = applications_[id.attempt.application];
   application.user = container.report.grant.user;
@@ -275,6 +276,16 @@ bool Containers::is_over(const ApplicationId& id) const {
 
 Containers::Application& Containers::application_of(const Container& container) {
   return applications_.at(container.report.grant.id.attempt.application);
+}
+
+Workload Containers::workload() const {
+  Workload workload = totals_;
+  workload.applications = std::ssize(applications());
+  for (const auto& [id, container] : live_) {
+    ++(container.supervisor ? workload.running : workload.starting);
+    workload.allocated += container.report.grant.resources;
+  }
+  return workload;
 }
 
 }  // namespace heddle::node

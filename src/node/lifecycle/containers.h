@@ -14,6 +14,7 @@
 #include "node/launch/launcher.h"
 #include "node/launch/users.h"
 #include "node/lifecycle/container.h"
+#include "node/lifecycle/workload.h"
 #include "node/limits/monitor.h"
 #include "node/localization/cache.h"
 #include "node/logs/logs.h"
@@ -89,6 +90,7 @@ class Containers {
   [[nodiscard]] std::vector<const ContainerReport*> live() const;
   [[nodiscard]] std::vector<const ContainerReport*> ended() const;
   [[nodiscard]] std::vector<ApplicationId> applications() const;  // those not finishing
+  [[nodiscard]] Workload workload() const;
 
  private:
   struct Container : SavedContainer {
@@ -153,6 +155,7 @@ class Containers {
   // A container that came after its application's end would leave files that nobody asks to remove.
   absl::btree_set<ApplicationId> lately_finished_;
 
+  Workload totals_;
   bool is_closing_ = false;
   std::move_only_function<void()> closed_;
 };

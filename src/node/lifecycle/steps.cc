@@ -220,7 +220,8 @@ void Containers::retry(const ContainerId& id) {
 
 // The manager does not hold a node's bad disks against the application.
 void Containers::fail_to_start(Container& container, const Error& cause) {
-  log::info("{} could not start: {}", to_string(container.report.grant.id), cause.message);
+  log::folded(log::Level::kInfo, "{} could not start: {}", to_string(container.report.grant.id),
+              cause.message);
   const bool has_disks =
       !tools_.disks.usable_local().empty() && !tools_.disks.usable_logs().empty();
   end(container, {has_disks ? exit_status::kInvalid : exit_status::kDisksFailed, cause.message});
@@ -243,6 +244,11 @@ void Containers::retire(Container& container, Ending ending, bool is_kept) {
   Application& application = application_of(container);
   const ContainerId id = container.report.grant.id;
   log::debug("{} ended with status {}", to_string(id), ending.exit_status);
+  if (ending.exit_status == exit_status::kSuccess) {
+    ++totals_.completed;
+  } else {
+    ++(container.stop_reason ? totals_.killed : totals_.failed);
+  }
   ending.diagnostics.insert(0, container.report.diagnostics);
   container.report = final_report(std::move(container.report.grant), std::move(ending));
   tools_.journal.save(container);

@@ -90,7 +90,8 @@ std::optional<Cgroup> Confinement::confine(const ContainerId& id, const Resource
   }
   Cgroup group = home_->below(to_string(id));
   if (const Result<> made = make(*home_, group, size); !made) {
-    log::warn("{} runs without a cgroup: {}", to_string(id), made.error().message);
+    log::folded(log::Level::kWarn, "{} runs without a cgroup: {}", to_string(id),
+                made.error().message);
     std::ignore = group.remove();
     return std::nullopt;
   }
@@ -112,7 +113,8 @@ Result<> Confinement::make(const Cgroup& home, const Cgroup& group, const Resour
 
 Result<bool> Confinement::resize(const Cgroup& group, const Resources& size) const {
   if (const Result<> limited = limit_cpu(group, size); !limited) {
-    log::warn("A container keeps its old share of the CPU: {}", limited.error().message);
+    log::folded(log::Level::kWarn, "A container keeps its old share of the CPU: {}",
+                limited.error().message);
   }
   return limit_memory(group, size);
 }

@@ -9,7 +9,7 @@ std::string limit_key(std::string_view rest) { return fmt::format("yarn.nodemana
 
 Duration read_interval(config::Site& site, Duration usual) {
   for (const char* name : {"resource-monitor.interval-ms", "container-monitor.interval-ms"}) {
-    const std::int64_t given = site.integer(limit_key(name), 0, {.least = -1});
+    const std::int64_t given = site.integer(limit_key(name), usual.count(), {.least = -1});
     usual = given > 0 ? Duration(given) : usual;
   }
   return usual;

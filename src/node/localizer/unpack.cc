@@ -7,9 +7,9 @@
 #include <array>
 #include <memory>
 
+#include "base/pattern.h"
 #include "base/text.h"
 #include "node/localizer/copying.h"
-#include "node/system/pattern.h"
 
 namespace heddle::node::localizer {
 namespace {

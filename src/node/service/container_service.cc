@@ -135,7 +135,8 @@ void ContainerService::start(const rpc::Caller& caller,
       starts.push_back(std::move(*start));
       continue;
     }
-    log::info("Refused a container of {}: {}", caller.name, start.error().message);
+    log::folded(log::Level::kInfo, "Refused a container of {}: {}", caller.name,
+                start.error().message);
     if (start.error().kind == FaultKind::kInvalidToken) {
       reply.fail(protocol::to_remote(std::move(start).error()));
       return;

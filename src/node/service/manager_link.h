@@ -71,6 +71,9 @@ class ManagerLink {
   // Unregisters, if the manager knows us. `done` runs on any thread.
   void leave(std::move_only_function<void()> done);
 
+  // What the node offers, unless the manager has changed that.
+  [[nodiscard]] const Resources& size() const { return size_; }
+
  private:
   // What a heartbeat said that need not be said again once it is answered.
   struct Told {

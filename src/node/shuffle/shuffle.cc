@@ -117,7 +117,7 @@ web::Response Shuffle::answer(const Job& job, const Fetch& fetch) {
     if (const Result<> added = append_segment(job, map, fetch.partition, response.pieces); !added) {
       std::string text = fmt::format("The output of {} of {} cannot be served: {}", printable(map),
                                      to_string(fetch.application), added.error().message);
-      log::warn("{}", text);
+      log::write_folded(log::Level::kWarn, "shuffle", text);
       return shuffle_response(web::Status::kInternalError, std::move(text));
     }
   }

@@ -183,7 +183,7 @@ std::optional<Path> local_folder_named(std::string_view text) {
 
 void warn_if_failed(const Result<>& removal) {
   if (!removal) {
-    log::warn("Files are left behind: {}", removal.error().message);
+    log::folded(log::Level::kWarn, "Files are left behind: {}", removal.error().message);
   }
 }
 

@@ -18,7 +18,7 @@ void SiteScript::run(Done done) {
       return fail("{}: {}", program(), outcome.error().message);
     }
     if (const std::string_view complaints = trim(outcome->complaints); !complaints.empty()) {
-      log::info("{} says: {}", program(), complaints);
+      log::folded(log::Level::kInfo, "{} says: {}", program(), complaints);
     }
     return outcome;
   };

@@ -132,7 +132,7 @@ TEST(Applications, NeverTakeOverTheIdOfAForgottenOneOrOfAnotherManager) {
 }
 
 TEST(Applications, CannotLingerAfterUnregistering) {
-  Rig rig;
+  Rig rig({.node_expiry = 1h});
   rig.add_node(Rig::node("a"));
   const AttemptId killed = rig.start(rig.managed());
   const AttemptId talker = rig.start(rig.managed());
@@ -141,7 +141,7 @@ TEST(Applications, CannotLingerAfterUnregistering) {
   ASSERT_TRUE(rig.cluster.finish_master(talker, {}));
   ASSERT_TRUE(rig.cluster.kill(killed.application, Rig::as("ann"), ""));
   EXPECT_FALSE(rig.cluster.container({killed, 1}));
-  rig.wait(9min);
+  rig.wait(14min);
   rig.allocate(talker);
   rig.wait(1min);
   EXPECT_EQ(rig.application(talker).attempt().state, AttemptState::kFinished);
@@ -160,12 +160,12 @@ TEST(Applications, EndWithTheirLifetime) {
 TEST(Masters, ExpireOnlyWhenSilent) {
   Rig rig;
   const AttemptId attempt = rig.start(rig.unmanaged());
-  rig.wait(9min);
+  rig.wait(14min);
   rig.allocate(attempt);
-  rig.wait(9min);
+  rig.wait(14min);
   EXPECT_EQ(rig.application(attempt).state, ApplicationState::kRunning);
   rig.wait(1min);
-  EXPECT_THAT(rig.application(attempt).diagnostics, HasSubstr("timed out after 10 min"));
+  EXPECT_THAT(rig.application(attempt).diagnostics, HasSubstr("timed out after 15 min"));
   EXPECT_EQ(rig.cluster.allocate(attempt, {}).error().kind, FaultKind::kAttemptNotFound);
 }
 

@@ -77,8 +77,9 @@ void Aggregator::read_terms(Application& application) const {
   const std::string parameters = terms.policy_parameters.value_or(site.policy_parameters);
   std::optional<LogPolicy> policy = LogPolicy::named(terms.policy, parameters);
   if (!policy && !terms.policy.empty()) {
-    log::warn("{} gets the site's log aggregation policy, since Heddle lacks {}",
-              to_string(record.tenant.application), terms.policy);
+    log::folded(log::Level::kWarn,
+                "{} gets the site's log aggregation policy, since Heddle lacks {}",
+                to_string(record.tenant.application), terms.policy);
   }
   application.policy =
       policy.value_or(LogPolicy::named(site.policy, parameters).value_or(LogPolicy()));
@@ -231,8 +232,8 @@ void Aggregator::note_failure(Application& application, const Error& failure) {
   const ApplicationId& id = application.record->tenant.application;
   const std::string cause = keep_tail(printable(failure.message), kMostUploadDiagnosticsBytes);
   if (std::exchange(application.last_failure, cause) != cause) {
-    log::warn("The logs of {} stay here until they can be uploaded to {}: {}", to_string(id),
-              to_string(tools_.settings.remote.root), cause);
+    log::folded(log::Level::kWarn, "The logs of {} stay here until they can be uploaded to {}: {}",
+                to_string(id), to_string(tools_.settings.remote.root), cause);
   }
   const bool is_lasting = ++application.failures >= kFailuresBeforeFailed && application.done;
   listener_.reported({id, is_lasting ? LogStatus::kFailed : LogStatus::kRunningWithFailure, cause});

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "base/pattern.h"
 #include "base/result.h"
 #include "model/ids.h"
 #include "node/logs/terms.h"
-#include "node/system/pattern.h"
 
 // Which logs are uploaded. In doubt they are, since what is left out is deleted.
 namespace heddle::node {

@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 
-namespace heddle::node {
+namespace heddle {
 
 // A user's regular expression, in Perl's syntax and so very nearly in Java's.
 class Pattern {
@@ -28,4 +28,4 @@ class Pattern {
   std::shared_ptr<const Code> code_;
 };
 
-}  // namespace heddle::node
+}  // namespace heddle

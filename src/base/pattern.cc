@@ -1,4 +1,4 @@
-#include "node/system/pattern.h"
+#include "base/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace heddle::node {
+namespace heddle {
 namespace {
 
 constexpr std::uint32_t kMostMatchSteps = 100'000;
@@ -52,4 +52,4 @@ std::optional<bool> Pattern::search(std::string_view text, std::uint32_t options
   return outcome >= PCRE2_ERROR_NOMATCH ? std::optional(outcome >= 0) : std::nullopt;
 }
 
-}  // namespace heddle::node
+}  // namespace heddle

@@ -1,0 +1,86 @@
+// The part of Cluster that counts for the metrics.
+
+#include <algorithm>
+#include <utility>
+#include <variant>
+
+#include "cluster/cluster.h"
+
+namespace heddle::cluster {
+namespace {
+
+// About a millisecond of work. An application that is seen less often is charged for longer.
+constexpr std::size_t kWaitsPerSample = 500;
+
+template <class Change>
+void change_lineage(Statistics& statistics, const std::string& leaf, Change change) {
+  for (std::size_t end = leaf.size(); end != std::string::npos; end = leaf.rfind('.', end - 1)) {
+    change(statistics.queues[absl::string_view(leaf.data(), end)]);
+  }
+}
+
+template <std::size_t... kKinds>
+void list_every_reason(QueueStatistics& queue, std::index_sequence<kKinds...> /*kinds*/) {
+  (queue.waiting.try_emplace(scheduler::name_of(scheduler::Refusal(std::in_place_index<kKinds>))),
+   ...);
+}
+
+}  // namespace
+
+void Cluster::count_containers(Application& application, std::int64_t held) {
+  Counted& counted = application.counted;
+  const std::int64_t gain = held - std::exchange(counted.held, held);
+  const std::int64_t granted = std::max(std::exchange(counted.new_grants, 0), gain);
+  if (granted == 0 && gain == 0) {
+    return;
+  }
+  change_lineage(statistics_, application.submission.queue, [&](QueueStatistics& queue) {
+    queue.granted += granted;
+    queue.released += granted - gain;
+  });
+}
+
+void Cluster::count_loss(Application& application, const Losses& loss) {
+  application.preempted += loss;
+  change_lineage(statistics_, application.submission.queue,
+                 [&loss](QueueStatistics& queue) { queue.preempted += loss; });
+}
+
+void Cluster::count_wait(Application& application) {
+  Counted& counted = application.counted;
+  const Duration time = now_.instant - std::exchange(counted.waited_until, now_.instant);
+  if (!counted.reason.empty()) {
+    change_lineage(statistics_, application.submission.queue,
+                   [&](QueueStatistics& queue) { queue.waiting[counted.reason].time += time; });
+  }
+}
+
+void Cluster::sample_waits() {
+  auto next = waiting_.upper_bound(last_sampled_);
+  for (std::size_t left = std::min(waiting_.size(), kWaitsPerSample); left > 0; --left, ++next) {
+    next = next == waiting_.end() ? waiting_.begin() : next;
+    last_sampled_ = *next;
+    Application& application = applications_[last_sampled_];
+    if (const auto wait = scheduler_.explain(application.seat, now_.instant)) {
+      application.counted.reason = scheduler::name_of(wait->refusal);
+      count_wait(application);
+    }
+  }
+}
+
+Statistics Cluster::statistics() const {
+  Statistics statistics{.queues = statistics_.queues, .grant_delays = scheduler_.grant_delays()};
+  // A rate needs the zero before the first rise.
+  list_every_reason(statistics.queues[scheduler_.plan().queues[scheduler::kRootQueue].path],
+                    std::make_index_sequence<std::variant_size_v<scheduler::Refusal>>());
+  for (const AppRef ref : waiting_) {
+    const Application& application = applications_[ref];
+    if (const std::string_view reason = application.counted.reason; !reason.empty()) {
+      change_lineage(statistics, application.submission.queue,
+                     [reason](QueueStatistics& queue) { ++queue.waiting[reason].applications; });
+    }
+  }
+  return statistics;
+}
+
+}  // namespace heddle::cluster
