@@ -59,6 +59,7 @@ Action record_command(CLI::App& command);
 Action resourcemanager_command(CLI::App& command);
 Action rmadmin_command(CLI::App& command);
 Action run_command(CLI::App& command);
+Action schedulerconf_command(CLI::App& command);
 Action simulate_command(CLI::App& command);
 Action top_command(CLI::App& command);
 Action up_command(CLI::App& command);

@@ -42,6 +42,7 @@ constexpr std::array kCommands{
     CommandEntry{"top", "Watch the cluster and its applications", top_command},
     CommandEntry{"cluster", "List node labels", cluster_command},
     CommandEntry{"rmadmin", "Manage nodes and labels, or read settings again", rmadmin_command},
+    CommandEntry{"schedulerconf", "Edit the queues of a running manager", schedulerconf_command},
     CommandEntry{"daemonlog", "Get or set how much a daemon logs", daemonlog_command},
     CommandEntry{"resourcemanager", "Run the manager", resourcemanager_command},
     CommandEntry{"nodemanager", "Run a node", nodemanager_command},

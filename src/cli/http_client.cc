@@ -57,23 +57,26 @@ HttpResult<std::string> HttpClient::get(std::string_view target) const {
   return whole("GET", target);
 }
 
-HttpResult<std::string> HttpClient::put(std::string_view target) const {
-  return whole("PUT", target);
+HttpResult<std::string> HttpClient::put(std::string_view target, const std::string& json) const {
+  return whole("PUT", target, json);
 }
 
-HttpResult<std::string> HttpClient::whole(const char* method, std::string_view target) const {
+HttpResult<std::string> HttpClient::whole(const char* method, std::string_view target,
+                                          const std::string& json) const {
   std::string body;
-  HEDDLE_TRY(call(method, target, [&](std::string_view bytes) -> Result<> {
+  const auto collect = [&](std::string_view bytes) -> Result<> {
     if (body.size() + bytes.size() > kMostAnswerBytes) {
       return fail("{} answers with more than {} bytes", subject_, kMostAnswerBytes);
     }
     body += bytes;
     return {};
-  }));
+  };
+  HEDDLE_TRY(call(method, target, collect, json));
   return body;
 }
 
-HttpResult<> HttpClient::call(const char* method, std::string_view target, const Sink& sink) const {
+HttpResult<> HttpClient::call(const char* method, std::string_view target, const Sink& sink,
+                              const std::string& json) const {
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   if (!handle) {
     return fail("libcurl cannot start");
@@ -91,6 +94,12 @@ HttpResult<> HttpClient::call(const char* method, std::string_view target, const
   curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
   curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, &Transfer::receive);
   curl_easy_setopt(handle.get(), CURLOPT_WRITEDATA, &transfer);
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+  if (!json.empty()) {
+    curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
+    curl_easy_setopt(handle.get(), CURLOPT_POSTFIELDS, json.c_str());
+  }
   const CURLcode code = curl_easy_perform(handle.get());
   HEDDLE_TRY(transfer.sunk);
   const long status = code == CURLE_OK ? transfer.status() : HttpFailure::kNoAnswer;
@@ -101,7 +110,9 @@ HttpResult<> HttpClient::call(const char* method, std::string_view target, const
       code == CURLE_OK ? cause_of_refusal(transfer.refusal, status) : curl_easy_strerror(code);
   const std::string message = fmt::format("{} (http://{}): {}{}", subject_, address_, cause,
                                           code == CURLE_OK ? "" : advice_);
-  return std::unexpected(HttpFailure({message}, status));
+  HttpFailure failure({message}, status);
+  failure.body = std::move(transfer.refusal);
+  return std::unexpected(std::move(failure));
 }
 
 }  // namespace heddle::cli

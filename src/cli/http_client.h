@@ -20,6 +20,7 @@ struct HttpFailure : Error {
   [[nodiscard]] bool is_absent() const { return status == 404 || status == 307; }
 
   long status;
+  std::string body;  // of the refusal, or its beginning
 };
 
 template <class T = void>
@@ -43,12 +44,14 @@ class HttpClient {
 
   // For answers that fit in memory.
   [[nodiscard]] HttpResult<std::string> get(std::string_view target) const;
-  [[nodiscard]] HttpResult<std::string> put(std::string_view target) const;
+  [[nodiscard]] HttpResult<std::string> put(std::string_view target,
+                                            const std::string& json = {}) const;
 
  private:
-  [[nodiscard]] HttpResult<std::string> whole(const char* method, std::string_view target) const;
-  [[nodiscard]] HttpResult<> call(const char* method, std::string_view target,
-                                  const Sink& sink) const;
+  [[nodiscard]] HttpResult<std::string> whole(const char* method, std::string_view target,
+                                              const std::string& json = {}) const;
+  [[nodiscard]] HttpResult<> call(const char* method, std::string_view target, const Sink& sink,
+                                  const std::string& json = {}) const;
 
   std::string subject_;
   std::string address_;
