@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "config/fair/plan.h"
+#include "config/queue_keys.h"
 #include "config/queues.h"
 #include "manager/store_settings.h"
 #include "model/placement.h"
@@ -68,7 +69,10 @@ Applied Refresher::drop_edits() {
 }
 
 Result<> Refresher::check_capacity() const {
-  if (in_force_->flavour != Flavour::kCapacity) {
+  // A plan for the FIFO scheduler has the flavour of the Capacity Scheduler, and none of its keys.
+  const std::string scheduler =
+      config::Site(site_).text(config::kSchedulerKey, "CapacityScheduler");
+  if (config::plain_class_name(scheduler) != "capacityscheduler") {
     return fail("scheduler-conf is for the Capacity Scheduler, and this site has another");
   }
   return {};

@@ -55,18 +55,20 @@ Outcome<config::Site::Pairs> validate_queue_conf(const Context& context, const A
   return std::move(tried->settings);
 }
 
+Outcome<> outcome_of_edit(const Applied& applied) {
+  return applied ? *applied : refuse(FaultKind::kRefused, "{}", applied.error().message);
+}
+
 Outcome<> change_queue_conf(const Context& context, const Actor& actor, const QueueChange& change) {
   Act act = admin_act(actor, "updateSchedulerConfiguration");
   act.details.emplace_back("CHANGE", describe_change(change));
-  return administer(context, act, [&] {
-    return refresh_outcome(context.refresher.edit(change, actor.name), "re-init queues");
-  });
+  return administer(context, act,
+                    [&] { return outcome_of_edit(context.refresher.edit(change, actor.name)); });
 }
 
 Outcome<> format_queue_conf(const Context& context, const Actor& actor) {
-  return administer(context, admin_act(actor, "formatSchedulerConfiguration"), [&] {
-    return refresh_outcome(context.refresher.drop_edits(), "re-init queues");
-  });
+  return administer(context, admin_act(actor, "formatSchedulerConfiguration"),
+                    [&] { return outcome_of_edit(context.refresher.drop_edits()); });
 }
 
 }  // namespace
