@@ -17,9 +17,9 @@ RUN_PYTEST := YARN_BIN=$(HEDDLE) $(VENV)/pytest $(PYTEST)
 
 CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h')
 SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
-                $(wildcard .ci scripts tests bench))
+                $(wildcard .ci packaging scripts tests bench))
 
-.PHONY: all run test test-unit test-cluster test-engines bench bench-ui screenshots lint format clean
+.PHONY: all run package test test-unit test-cluster test-engines bench bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
 all:
@@ -30,6 +30,10 @@ all:
 run: all
 	scripts/demo $(HEDDLE)
 
+package: all
+	@scripts/setup package
+	cpack --config $(TREE)/CPackConfig.cmake -B build/packages
+
 test: test-unit test-cluster
 
 test-unit:
@@ -39,7 +43,7 @@ test-unit:
 	ctest --test-dir $(TREE) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 test-cluster: all
-	@scripts/setup cluster python
+	@scripts/setup cluster package python
 	$(BUILD) --target test-files
 	$(RUN_PYTEST) tests --ignore=tests/engines
 
