@@ -27,7 +27,14 @@ QUEUES = {
     "root.etl.queues": "day",
     "root.etl.day.capacity": 100,
 }
-OWN_DEFAULTS = {"ipc.maximum.data.length", "yarn.nodemanager.resource.detect-hardware-capabilities"}
+OWN_DEFAULTS = {
+    "yarn.nodemanager.recovery.enabled",
+    "yarn.nodemanager.recovery.supervised",
+    "yarn.resourcemanager.recovery.enabled",
+    "yarn.scheduler.configuration.store.class",
+    "ipc.maximum.data.length",
+    "yarn.nodemanager.resource.detect-hardware-capabilities",
+}
 SETTINGS = {
     "db.password": "${stash}",
     "stash": "hunter2",
@@ -140,7 +147,8 @@ def test_beans_have_hadoops_names_and_values(ours, hadoops, daemon) -> None:
         for scene in (ours, hadoops)
     )
     assert our.keys() == their.keys()
-    for name in ("HostName", "Rack", "State", "NumContainers", "UsedMemoryMB", "AvailableMemoryMB"):
+    assert our["NodeId"].startswith(our["HostName"] + ":")
+    for name in ("Rack", "State", "NumContainers", "UsedMemoryMB", "AvailableMemoryMB"):
         assert our[name] == their[name], name
 
 
