@@ -39,13 +39,6 @@ HostPort scheduler_address(const wire::Job& job, const std::string& node_host) {
   return configured.origin.file.empty() ? read(job.scheduler()) : configured.value;
 }
 
-// The node has registered with a restarted manager since the grant. These are our node's words, and
-// those of Hadoop's.
-bool is_void_grant(const std::string& refusal) {
-  return refusal.contains("granted by an earlier ResourceManager") ||
-         refusal.contains("allocated by a previous RM");
-}
-
 // Runs a job's tasks to their end, and relays their output if a client waits for it.
 class JobMaster {
  public:
@@ -145,7 +138,7 @@ class JobMaster {
     }
     const std::scoped_lock lock(mutex_);
     for (const auto& [id, cause] : std::exchange(failed_starts_, {})) {
-      if (is_void_grant(cause)) {
+      if (protocol::is_for_another_manager(cause)) {
         tasks_.take_back(id);
         continue;
       }

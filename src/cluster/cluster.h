@@ -226,7 +226,7 @@ class Cluster {
   void note_unwanted(Application& application, const ContainerId& id);
   [[nodiscard]] std::optional<StoredNode> stored_node(const NodeId& id) const;
   void take_back(NodeRef ref, const NodeRegistration& registration, const StoredNode& was);
-  void end_missing_masters(const AwaitedNode& node, const NodeRegistration* registration);
+  void end_missing_masters(NodeRef node);
   void refresh_awaited(const NodeRefresh& refresh);
   void fire(const AwaitedNodesEnd& timer);
 
@@ -299,6 +299,10 @@ class Cluster {
   void container_vanished(NodeRef node, const ContainerId& id);
   void abort_container(AppRef ref, scheduler::ContainerRef container, std::string cause,
                        std::int32_t status = exit_status::kAborted);
+  void release_container(AppRef ref, scheduler::ContainerRef container);
+  void take_away(AppRef ref, scheduler::ContainerRef container, std::string cause,
+                 std::int32_t status);
+  [[nodiscard]] bool is_on_its_way(NodeRef node, const ContainerId& id) const;
   void stop_container(scheduler::ContainerRef container);
   void pass_on(AppRef ref, Completion completion);
   void acknowledge(const std::vector<Completion>& completions);
@@ -392,6 +396,9 @@ class Cluster {
 
   SideTable<scheduler::Container, Container> containers_;
   absl::flat_hash_map<ContainerId, scheduler::ContainerRef> stopping_;  // until their nodes confirm
+
+  // Those that we stopped, until their masters have heard; with the node, once it has confirmed.
+  absl::flat_hash_map<ContainerId, NodeRef> unheard_stops_;
 
   Slab<Node> nodes_;
   absl::flat_hash_map<NodeId, NodeRef> nodes_by_id_;

@@ -1,5 +1,7 @@
 // The part of Cluster that follows a container from its grant to its end.
 
+#include <algorithm>
+
 #include "cluster/cluster.h"
 
 namespace heddle::cluster {
@@ -159,13 +161,34 @@ void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_
     return;
   }
   const auto stopped = stopping_.find(id);
-  if (stopped != stopping_.end() && containers_[stopped->second].node == node) {
+  const bool was_stopped = stopped != stopping_.end() && containers_[stopped->second].node == node;
+  if (was_stopped) {
     scheduler_.release(stopped->second);
     stopping_.erase(stopped);
   }
-  if (node_keeps_it) {
+  if (!node_keeps_it) {
+    return;
+  }
+  // Until its master has heard, the node's word is all that would outlast this manager.
+  if (const auto unheard = unheard_stops_.find(id); unheard != unheard_stops_.end()) {
+    unheard->second = node;
+  } else if (was_stopped || !is_on_its_way(node, id)) {
     order(node, ForgetContainer{id});
   }
+}
+
+// A node that registers again reports the same ends again.
+bool Cluster::is_on_its_way(NodeRef node, const ContainerId& id) const {
+  const AppRef owner = find_live(id.attempt.application);
+  if (!owner) {
+    return false;
+  }
+  const Session& session = applications_[owner].session;
+  const auto is_it = [&](const Completion& one) {
+    return one.exit.id == id && one.reporter == node;
+  };
+  return std::ranges::any_of(session.completed, is_it) ||
+         (session.last_reply && std::ranges::any_of(session.last_reply->completed, is_it));
 }
 
 void Cluster::container_vanished(NodeRef node, const ContainerId& id) {
@@ -178,6 +201,17 @@ void Cluster::container_vanished(NodeRef node, const ContainerId& id) {
 
 void Cluster::abort_container(AppRef ref, ContainerRef container, std::string cause,
                               std::int32_t status) {
+  unheard_stops_.try_emplace(containers_[container].id);
+  take_away(ref, container, std::move(cause), status);
+}
+
+// Its master asked for this, and so misses nothing if it is never told.
+void Cluster::release_container(AppRef ref, ContainerRef container) {
+  take_away(ref, container, "Container released by application", exit_status::kAborted);
+}
+
+void Cluster::take_away(AppRef ref, ContainerRef container, std::string cause,
+                        std::int32_t status) {
   const ContainerId id = containers_[container].id;
   applications_[ref].session.containers.erase(key_of(id));
   stop_container(container);
@@ -209,7 +243,12 @@ void Cluster::pass_on(AppRef ref, Completion completion) {
 
 void Cluster::acknowledge(const std::vector<Completion>& completions) {
   for (const Completion& completion : completions) {
-    order(completion.reporter, ForgetContainer{completion.exit.id});
+    const ContainerId& id = completion.exit.id;
+    if (completion.reporter) {
+      order(completion.reporter, ForgetContainer{id});
+    } else if (const auto stopped = unheard_stops_.extract(id)) {
+      order(stopped.mapped(), ForgetContainer{id});
+    }
   }
 }
 

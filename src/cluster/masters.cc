@@ -144,7 +144,7 @@ Outcome<> Cluster::apply_request(AppRef ref, AllocateRequest request) {
       scheduler_.update_blacklist(seat, request.blacklist_additions, request.blacklist_removals));
   for (const ContainerId& id : request.releases) {
     if (const scheduler::ContainerRef container = find_container(id)) {
-      abort_container(ref, container, "Container released by application");
+      release_container(ref, container);
     } else {
       note_unwanted(application, id);
     }

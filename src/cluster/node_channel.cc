@@ -50,11 +50,17 @@ bool NodeChannel::is_in_step(std::int32_t response_id) const {
 
 std::optional<NodeReport> NodeChannel::receive(std::int32_t response_id, Health health,
                                                Inventory containers, Instant now) {
-  // A heartbeat that is sent again was put together before the node saw the last orders.
-  const bool is_repeat = response_id != last_reply_.response_id;
+  const bool is_first = !has_heard_a_beat();
+  // Tries of one heartbeat were put together before the node saw the last orders, and may overtake
+  // each other. So what a repeat lacks says nothing.
+  const bool is_repeat = std::exchange(last_heard_id_, response_id) == response_id;
   const Ids stopping = is_repeat ? Ids() : sorted(std::exchange(told_to_stop_, {}));
   Ids running = sorted(std::move(containers.running));
   Ids ended = sorted_ids(containers.ended);
+  if (is_repeat) {
+    ended = united(ended, ended_);
+    running = without(united(running, running_), ended);
+  }
 
   // One that should have stopped counts as new if it is still there: the order may have come
   // before the container did.
@@ -69,7 +75,7 @@ std::optional<NodeReport> NodeChannel::receive(std::int32_t response_id, Health 
 
   const bool is_quiet = report.started.empty() && report.ended.empty() && report.vanished.empty() &&
                         health.is_healthy == health_.is_healthy && health.report == health_.report;
-  if (is_quiet && now < last_report_ + quiet_report_interval_) {
+  if (is_quiet && !is_first && now < last_report_ + quiet_report_interval_) {
     return std::nullopt;
   }
   last_report_ = now;

@@ -25,7 +25,11 @@ class NodeChannel {
   // False if the node has lost count, and must register again.
   [[nodiscard]] bool is_in_step(std::int32_t response_id) const;
 
-  // Empty if the cluster need not hear of this heartbeat.
+  // Until then, another registration is a repeat of this one, and no sign of a node that has
+  // forgotten what it started.
+  [[nodiscard]] bool has_heard_a_beat() const { return last_heard_id_.has_value(); }
+
+  // Empty if the cluster need not hear of this heartbeat. It always hears of the first.
   std::optional<NodeReport> receive(std::int32_t response_id, Health health, Inventory containers,
                                     Instant now);
 
@@ -40,6 +44,7 @@ class NodeChannel {
   std::vector<ContainerId> told_to_stop_;  // in the last reply
   std::vector<Order> waiting_;
   Reply last_reply_;
+  std::optional<std::int32_t> last_heard_id_;
   Health health_;
   Duration quiet_report_interval_;
   Instant last_report_;

@@ -48,6 +48,10 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   auto entry = awaited_.extract(registration.id);
   const AwaitedNode awaited = entry ? std::move(entry.mapped()) : AwaitedNode();
   save(registration.id);
+  // One that has been deposed cannot write, and so never wins a node back to stop its containers.
+  if (settings_.has_rival) {
+    journal_.call.needs = journal_.last_node_write;
+  }
   if (!is_back) {
     timers_.set(now_.instant + settings_.node_expiry, NodeSilence{ref});
   }
@@ -74,11 +78,14 @@ NodeRef Cluster::register_node(const NodeRegistration& registration) {
   if (!is_back && (entry || !registration.survivors.empty())) {
     take_back(ref, registration, awaited.stored);
   }
+  // The last manager's launch can still arrive until the node has heard from this one.
+  std::vector<AttemptId> masters =
+      is_back ? std::exchange(node.expected_masters, {}) : awaited.masters;
   report_node(ref, {.health = registration.health,
                     .started = registration.containers.running,
                     .ended = registration.containers.ended,
                     .survivors = registration.survivors});
-  end_missing_masters(awaited, &registration);
+  node.expected_masters = std::move(masters);
   for (const ApplicationId& id : registration.applications) {
     if (const AppRef application = find_live(id)) {
       applications_[application].nodes.try_emplace(ref);
@@ -142,6 +149,7 @@ void Cluster::report_node(NodeRef node, NodeReport report) {
   for (const ContainerId& id : report.vanished) {
     container_vanished(node, id);
   }
+  end_missing_masters(node);
   set_health(node, std::move(report.health));
 }
 
@@ -192,6 +200,7 @@ void Cluster::remove_node(NodeRef node, NodeState state) {
   nodes_[node].applications.clear();
   set_state(node, state);
   unseat_node(node);
+  end_missing_masters(node);
   watch_if_unlisted(node);
   effects_.departed_nodes.push_back(node);
   departed_.push_back(node);

@@ -49,6 +49,7 @@ struct Node {
   Instant last_heard;
   scheduler::NodeRef seat;                   // while it is usable
   absl::flat_hash_set<AppRef> applications;  // unfinished ones that have run there
+  std::vector<AttemptId> expected_masters;   // from before a restart, until its first heartbeat
   std::optional<Drain> drain;
   std::optional<Overcommit> overcommit;
   Instant next_review;

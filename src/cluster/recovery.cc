@@ -178,7 +178,7 @@ void Cluster::adopt(NodeRef node, const Survivor& survivor) {
   if (is_master) {
     master_launched(id.attempt);
   } else if (application.unwanted_survivors.erase(key_of(id)) > 0) {
-    abort_container(ref, container, "Container released by application");
+    release_container(ref, container);
   }
 }
 
@@ -235,9 +235,9 @@ void Cluster::take_back(NodeRef ref, const NodeRegistration& registration, const
   }
 }
 
-// `registration` is null if the node has not come back.
-void Cluster::end_missing_masters(const AwaitedNode& node, const NodeRegistration* registration) {
-  for (const AttemptId& id : node.masters) {
+void Cluster::end_missing_masters(NodeRef node) {
+  const bool is_gone = nodes_[node].has_departed();
+  for (const AttemptId& id : std::exchange(nodes_[node].expected_masters, {})) {
     const AppRef ref = find_live(id);
     if (!ref) {
       continue;
@@ -248,10 +248,10 @@ void Cluster::end_missing_masters(const AwaitedNode& node, const NodeRegistratio
       continue;
     }
     // The manager died between storing the launch and sending it.
-    attempt.may_have_run = registration == nullptr || attempt.state != AttemptState::kAllocated;
+    attempt.may_have_run = is_gone || attempt.state != AttemptState::kAllocated;
     const std::string cause = fmt::format(
-        "Node {} {} after the manager's restart", node.stored.address.rpc_address,
-        registration == nullptr ? "has not come back" : "does not have the master's container");
+        "Node {} {} after the manager's restart", nodes_[node].status.address->rpc_address,
+        is_gone ? "has not come back" : "does not have the master's container");
     pass_on(ref, {.exit = {container, exit_status::kAborted, cause}});
   }
 }
@@ -275,8 +275,8 @@ void Cluster::fire(const AwaitedNodesEnd& /*timer*/) {
     const NodeRef ref = add_node(id);
     nodes_[ref].status.address = std::make_shared<const NodeAddress>(node.stored.address);
     nodes_[ref].addresses = node.stored.addresses;
+    nodes_[ref].expected_masters = node.masters;
     remove_node(ref, NodeState::kLost);
-    end_missing_masters(node, nullptr);
   }
 }
 

@@ -35,6 +35,7 @@ struct Settings {
 
   bool acls_enabled = false;
   bool labels_enabled = false;
+  bool has_rival = false;  // another manager may have taken over without this one's knowing
   std::size_t finished_applications = 1000;  // how many are remembered
   std::size_t departed_nodes = 10'000;
   std::size_t diagnostics_bytes = 64 << 10;

@@ -89,14 +89,23 @@ void Launcher::send(Errand errand) {
           if (!answer) {
             retry_or_fail(cluster, errand, answer.error());
           } else if (answer->failed_requests_size() > 0 && !is_running_already(*answer)) {
-            cluster.master_launch_failed(
-                attempt, protocol::read(answer->failed_requests(0).exception()).message);
+            take_refusal(cluster, errand,
+                         protocol::read(answer->failed_requests(0).exception()).message);
           } else {
             cluster.master_launched(attempt);
           }
         });
       };
   client.call(protocol::kStartContainers, request, std::move(on_answer));
+}
+
+// A node that this manager has only just registered may not have heard so yet.
+void Launcher::take_refusal(cluster::Cluster& cluster, Errand errand, const std::string& cause) {
+  if (protocol::is_for_another_manager(cause)) {
+    retry_or_fail(cluster, std::move(errand), {.message = cause});
+  } else {
+    cluster.master_launch_failed(errand.launch.attempt, cause);
+  }
 }
 
 void Launcher::retry_or_fail(cluster::Cluster& cluster, Errand errand,

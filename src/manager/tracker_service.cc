@@ -143,8 +143,19 @@ struct Newcomer {
   rpc::Reply reply;
 };
 
-void admit(const Context& context, Newcomer newcomer, const cluster::NodeRegistration& registration,
+// The answer to its last one was lost, so it has had no chance to start anything and forget it.
+bool repeats_registration(const Context& context, const NodeId& id) {
+  const std::shared_ptr<NodeLink> link = context.desk.find(id);
+  if (!link) {
+    return false;
+  }
+  const std::scoped_lock lock(link->mutex);
+  return !link->channel.has_heard_a_beat();
+}
+
+void admit(const Context& context, Newcomer newcomer, cluster::NodeRegistration registration,
            Cluster& cluster) {
+  registration.remembers_starts |= repeats_registration(context, registration.id);
   // A node gives as its own the size that an administrator gave it, however small.
   const Outcome<> large =
       cluster.was_resized(registration.id) ? Outcome<>() : check_size(registration, context);
@@ -253,12 +264,15 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
     answer_stranger(context, protocol::read(status.node_id()), std::move(reply));
     return;
   }
+  // A registration that it gave up on has come through, so it would refuse all that we grant.
+  if (request.has_rm_identifier() && request.rm_identifier() != context.issuer.manager_id) {
+    ask_to_register("The node is registered with another manager", std::move(reply));
+    return;
+  }
   std::unique_lock lock(beat.link->mutex);
   if (!beat.link->channel.is_in_step(beat.response_id)) {
     lock.unlock();
-    context.owner.post([node = beat.link->node](Cluster& cluster) {
-      cluster.remove_node(node, NodeState::kRebooted);
-    });
+    // It may be a late call of a daemon that has since been restarted, so the containers stay.
     ask_to_register("The node's response id is out of step", std::move(reply));
     return;
   }

@@ -114,6 +114,12 @@ Result<rpc::TokenSecret> node_token_secret(std::string_view identifier, const No
   return rpc::TokenSecret{to_string(identity.attempt), key->password(identifier)};
 }
 
+// These are our node's words, and those of Hadoop's.
+bool is_for_another_manager(std::string_view refusal) {
+  return refusal.contains("granted by an earlier ResourceManager") ||
+         refusal.contains("allocated by a previous RM");
+}
+
 Outcome<proto::ContainerTokenIdentifier> verify_container_token(const proto::Token& token,
                                                                 const NodeKeyRing& keys,
                                                                 const NodeId& node,

@@ -67,6 +67,9 @@ Result<NodeIdentity> read_node_identity(std::string_view identifier);
 Result<rpc::TokenSecret> master_token_secret(std::string_view identifier, const Keys& keys);
 Result<rpc::TokenSecret> node_token_secret(std::string_view identifier, const NodeKeyRing& keys);
 
+// Whether a node refused a start because it is registered with another run of the manager.
+bool is_for_another_manager(std::string_view refusal);
+
 // Checks the signature, and that the token is for this node, from this manager and not expired.
 // First use, and that the caller's node token is for the same application, are left to the node.
 Outcome<proto::ContainerTokenIdentifier> verify_container_token(const proto::Token& token,

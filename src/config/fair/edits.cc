@@ -59,7 +59,7 @@ Owners declare_queue(Owners owners, const std::vector<std::string>& path) {
 }
 
 Result<Owners> owners_named(XmlElement& allocations, std::string_view owner) {
-  const Owners file{&allocations};
+  Owners file{&allocations};
   if (owner.empty()) {
     return file;
   }

@@ -196,6 +196,7 @@ void ManagerLink::registered(const proto::RegisterNodeManagerResponse& response)
 
 void ManagerLink::send_heartbeat() {
   proto::NodeHeartbeatRequest request;
+  request.set_rm_identifier(tools_.trust.manager_id);
   write_node_status(*request.mutable_node_status());
   if (const auto key = tools_.trust.container_keys.current()) {
     protocol::write(*key, *request.mutable_last_known_container_token_master_key());

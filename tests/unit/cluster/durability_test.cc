@@ -216,6 +216,27 @@ TEST(Recovery, ContainersAreRebuiltAndEndsOfTheMeantimeArriveOnce) {
   EXPECT_THAT(rig.launches, IsEmpty());
 }
 
+TEST(Recovery, ANodeKeepsAnEndUntilItsMasterHasHeard) {
+  Durable rig;
+  const AttemptId attempt = rig.run(rig.managed(), 1);
+  const ContainerId unused = rig.ask(attempt, 1).granted.at(0).id;
+  rig.wait(5min);
+  rig.allocate(attempt);
+  rig.report(rig.nodes.at("h1"), {});
+  rig.wait(5min);
+  ASSERT_THAT(rig.ordered<StopContainer>(), ElementsAre(unused));
+
+  // One that the manager stopped, and one that ended by itself, are each reported twice.
+  NodeRegistration again = Durable::with({rig.running.front()});
+  again.containers.ended = {{.id = rig.running.back()}, {.id = unused}};
+  rig.add_node(again);
+  rig.add_node(again);
+  EXPECT_THAT(rig.allocate(attempt).completed, SizeIs(2));
+  EXPECT_THAT(rig.ordered<ForgetContainer>(), IsEmpty());
+  rig.allocate(attempt);
+  EXPECT_THAT(rig.ordered<ForgetContainer>(), ElementsAre(unused, rig.running.back()));
+}
+
 TEST(Recovery, AContainerThatStartedWhileItsNodeRegisteredIsAdoptedToo) {
   Durable rig;
   const AttemptId attempt = rig.run(rig.managed(), 1);
@@ -268,10 +289,23 @@ TEST(Recovery, AMasterWhoseLaunchWasNeverSentStartsThoughItHasOneAttempt) {
   rig.submit(submission);
   rig.commit();
   rig.crash();
-  rig.add_node(Rig::node("h1"));
+  rig.report(rig.add_node(Rig::node("h1")), {});
   rig.commit();
   ASSERT_THAT(rig.launches, SizeIs(1));
   EXPECT_EQ(rig.launches[0].attempt.number, 2);
+}
+
+TEST(Recovery, AMasterWhoseLaunchArrivedWhileItsNodeRegisteredGoesOn) {
+  Durable rig;
+  rig.submit(rig.managed());
+  rig.commit();
+  const ContainerId master = rig.launches.at(0).container.id;
+  rig.crash();
+  rig.report(rig.add_node(Rig::node("h1")),
+             {.started = {master}, .survivors = Durable::with({master}).survivors});
+  rig.commit();
+  EXPECT_TRUE(rig.cluster.container(master));
+  EXPECT_THAT(rig.launches, IsEmpty());
 }
 
 TEST(Recovery, AMasterThatRanIsNotRunTwice) {
@@ -282,7 +316,7 @@ TEST(Recovery, AMasterThatRanIsNotRunTwice) {
     rig.run(submission);
     rig.crash();
     if (node_comes_back) {
-      rig.add_node(Rig::node("h1"));
+      rig.report(rig.add_node(Rig::node("h1")), {});
     } else {
       rig.wait(10min);
       EXPECT_EQ(rig.cluster.count_nodes(NodeState::kLost), 1);

@@ -38,6 +38,7 @@ TEST_F(NodeChannelTest, ReportsOnlyWhatIsNew) {
 }
 
 TEST_F(NodeChannelTest, AQuietNodeIsStillReportedAsAlive) {
+  EXPECT_TRUE(beat({}));
   EXPECT_FALSE(beat({}));
   now += 60s;
   EXPECT_TRUE(beat({}));
@@ -51,6 +52,12 @@ TEST_F(NodeChannelTest, ALostReplyIsGivenAgain) {
   EXPECT_FALSE(channel.receive(0, {}, {}, now)) << "the node has not seen the order yet";
   EXPECT_EQ(channel.answer(0).orders, reply.orders);
   EXPECT_FALSE(channel.is_in_step(7));
+}
+
+TEST_F(NodeChannelTest, AnEarlierTryThatComesLateEndsNothing) {
+  beat({.running = {id(2)}, .ended = {{.id = id(1)}}});
+  EXPECT_FALSE(channel.receive(0, {}, {.running = {id(1)}}, now));
+  EXPECT_FALSE(beat({.running = {id(2)}, .ended = {{.id = id(1)}}}));
 }
 
 TEST_F(NodeChannelTest, AStopIsSettledByTheNextHeartbeat) {
