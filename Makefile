@@ -6,7 +6,11 @@ PRESET ?= release
 PYTEST ?=
 # What `make bench` measures: see docs/performance.md.
 PROFILES ?= churn full launch
+# How many seeds `make soak` gives the fault simulator.
+SEEDS ?= 100000
 JOBS ?= $(shell nproc)
+# Whole-cluster tests spend much of their time waiting. With 0 they run one by one.
+WORKERS ?= $(shell echo $$(($(JOBS) + 1)))
 
 TREE := build/$(PRESET)
 HEDDLE := $(if $(filter release,$(PRESET)),build,$(TREE))/heddle
@@ -19,7 +23,8 @@ CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h'
 SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
                 $(wildcard .ci packaging scripts tests bench))
 
-.PHONY: all run package test test-unit test-cluster test-engines bench bench-ui screenshots lint format clean
+.PHONY: all run package test test-unit test-cluster test-engines soak soak-faults
+.PHONY: bench bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
 all:
@@ -45,11 +50,17 @@ test-unit:
 test-cluster: all
 	@scripts/setup cluster package python
 	$(BUILD) --target test-files
-	$(RUN_PYTEST) tests --ignore=tests/engines
+	$(RUN_PYTEST) --numprocesses=$(WORKERS) --dist=loadfile tests --ignore=tests/engines --ignore=tests/soak
 
 test-engines: all
 	@scripts/setup cluster python engines
 	$(RUN_PYTEST) tests/engines
+
+soak: soak-faults
+
+soak-faults: all
+	$(BUILD) --target heddle-soak
+	$(TREE)/tests/heddle-soak 1 $(SEEDS)
 
 bench: all
 	@scripts/setup cluster python

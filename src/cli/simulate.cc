@@ -43,7 +43,7 @@ class ProgressBar {
       next_ = steady_now() + Duration(100);
       show(fmt::format("{} [{:-<{}}] {} of {} jobs, {}", mark_,
                        std::string(kWidth * ended / jobs_, '#'), kWidth, ended, jobs_,
-                       describe(simulated)));
+                       sim::clock_text(simulated)));
     }
   }
 
@@ -135,9 +135,9 @@ std::string results_text(const std::vector<sim::Results>& runs) {
   std::string unfinished;
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const sim::Results& run = runs[index];
-    heading +=
-        fmt::format("{}  {}: {} on {}, in {}\n", mark_of(index), printable(run.name),
-                    counted(run.all.jobs, "job"), counted(run.nodes, "node"), describe(run.length));
+    heading += fmt::format("{}  {}: {} on {}, in {}\n", mark_of(index), printable(run.name),
+                           counted(run.all.jobs, "job"), counted(run.nodes, "node"),
+                           sim::clock_text(run.length));
     if (!run.unfinished.empty()) {
       unfinished += fmt::format("\n{} did not finish in {}\n",
                                 counted(run.unfinished.size(), "job"), mark_of(index));
@@ -148,7 +148,8 @@ std::string results_text(const std::vector<sim::Results>& runs) {
     }
   }
   return fmt::format(
-      "{}\n{}\nTimes are the median / the 95th percentile. Memory and vcores are mean "
+      "{}\n{}\nTimes are the median / the 95th percentile, in minutes and seconds. Memory and "
+      "vcores are mean "
       "shares of the cluster.\n{}",
       heading, results_table(runs), unfinished);
 }

@@ -25,7 +25,7 @@ void close(QueueResults& part, Duration end) {
 std::string median_and_p95(const std::vector<Duration>& times) {
   const Spread spread = spread_of(times);
   return times.empty() ? "-"
-                       : fmt::format("{} / {}", describe(spread.median), describe(spread.p95));
+                       : fmt::format("{} / {}", clock_text(spread.median), clock_text(spread.p95));
 }
 
 ResultsJson spread_json(const std::vector<Duration>& times) {
@@ -69,6 +69,14 @@ ResultsJson run_json(const Results& run) {
 }
 
 }  // namespace
+
+std::string clock_text(Duration time) {
+  const std::int64_t seconds = std::chrono::round<std::chrono::seconds>(time).count();
+  if (seconds < 3600) {
+    return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
+  }
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
 
 Spread spread_of(std::vector<Duration> times) {
   if (times.empty()) {

@@ -20,6 +20,9 @@ struct Spread {
 
 Spread spread_of(std::vector<Duration> times);
 
+// "0:38", "2:13:05".
+std::string clock_text(Duration time);
+
 // What became of the jobs of one queue, or of all.
 struct QueueResults {
   std::int64_t jobs = 0;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "sim/results.h"
@@ -53,11 +54,10 @@ std::string plot_frame(double top_mb, Duration length) {
   for (const double part : {0.0, 0.5, 1.0}) {
     const double y = kPlotHeight * (1 - part);
     svg += fmt::format(R"(<line x2="{}" y1="{}" y2="{}"/>)", kPlotWidth, y, y);
-    svg += fmt::format(R"(<text x="-5" y="{}" text-anchor="end">{:.4g} GB</text>)", y + 3,
+    svg += fmt::format(R"(<text x="-5" y="{}" text-anchor="end">{:.0f} GB</text>)", y + 3,
                        top_mb * part / 1024);
     svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", kPlotWidth * part,
-                       kPlotHeight + 14,
-                       part == 0 ? "0" : describe(std::chrono::round<Duration>(length * part)));
+                       kPlotHeight + 14, clock_text(std::chrono::round<Duration>(length * part)));
   }
   return svg;
 }
@@ -70,6 +70,7 @@ std::string plot(const std::string& title, const std::vector<const Series*>& lin
       top_mb = std::max(top_mb, mean);
     }
   }
+  top_mb = std::ceil(top_mb / 2048) * 2048;  // so that both marks are whole
   std::string svg = plot_frame(top_mb, length);
   for (std::size_t run = 0; run < lines.size(); ++run) {
     const double step = kPlotWidth * static_cast<double>(lines[run]->width().count()) /
@@ -136,9 +137,9 @@ std::string to_html(const std::vector<Results>& runs) {
   Parts all;
   Duration length{};
   for (const Results& run : runs) {
-    html +=
-        fmt::format("<p>{} {}: {} on {}, in {}.</p>\n", run_mark(all.size()), html_text(run.name),
-                    counted(run.all.jobs, "job"), counted(run.nodes, "node"), describe(run.length));
+    html += fmt::format("<p>{} {}: {} on {}, in {}.</p>\n", run_mark(all.size()),
+                        html_text(run.name), counted(run.all.jobs, "job"),
+                        counted(run.nodes, "node"), clock_text(run.length));
     all.push_back(&run.all);
     length = std::max(length, run.length);
   }
@@ -158,7 +159,8 @@ std::string to_html(const std::vector<Results>& runs) {
     plots += ++count <= kMostQueuePlots ? plot_pair(queue, parts, length) : "";
   }
   html += table +
-          "</table>\n<p>Times are the median and the 95th percentile. Memory and vcores are "
+          "</table>\n<p>Times are the median and the 95th percentile, in minutes and seconds. "
+          "Memory and vcores are "
           "mean shares of the cluster.</p>\n";
   for (std::size_t run = 0; run < runs.size(); ++run) {
     html += unfinished_section(runs[run], run);

@@ -49,8 +49,11 @@ class Final(str):
 
 def free_port() -> int:
     """A port below the ephemeral range, so that no outgoing connection takes it meanwhile."""
+    # Tests that run side by side draw from different ports.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
     while True:
-        port = random.SystemRandom().randrange(15000, 32000)
+        port = random.SystemRandom().randrange(15000 + worker, 32000, workers)
         if port not in _handed_out:
             with socket.socket() as probe, suppress(OSError):
                 probe.bind(("127.0.0.1", port))
