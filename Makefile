@@ -24,7 +24,7 @@ SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclud
                 $(wildcard .ci packaging scripts tests bench))
 
 .PHONY: all run package test test-unit test-cluster test-engines soak soak-faults
-.PHONY: bench bench-ui screenshots lint format clean
+.PHONY: bench bench-recovery bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
 all:
@@ -65,6 +65,11 @@ soak-faults: all
 bench: all
 	@scripts/setup cluster python
 	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/speed.py $(PROFILES)
+	$(if $(PROFILES),,$(MAKE) bench-recovery)
+
+bench-recovery: all
+	@scripts/setup cluster python
+	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/recovery.py $(ROUNDS:%=--rounds %)
 
 bench-ui: all
 	@scripts/setup cluster python

@@ -72,6 +72,13 @@ SITES: list[dict[str, str]] = [
         "yarn.nodemanager.node-labels.provider": "config",
     },
     {CAPACITY + "mapping-rule-format": "json"},
+    {
+        "yarn.resourcemanager.ha.enabled": "true",
+        "yarn.resourcemanager.ha.rm-ids": "ID,OTHER",
+        **{f"yarn.resourcemanager.hostname.{name}": "localhost" for name in ("ID", "OTHER")},
+        "yarn.resourcemanager.cluster-id": "CLUSTER",
+        "hadoop.zk.address": "localhost",
+    },
 ]
 
 
@@ -87,7 +94,7 @@ class Key:
 
 
 def pattern_of(key: str) -> str:
-    key = key.replace("HOST:1", "HOST:PORT")
+    key = key.replace("HOST:1", "HOST:PORT").replace(".OTHER", ".ID")
     key = key.replace("<label>", "LABEL").replace("checker.script.", "checker.SCRIPT.")
     return TEMPLATE_KEY.sub(r"\1SETTING", QUEUE_PATH.sub("QUEUE", key))
 

@@ -10,6 +10,7 @@ from support.accounts import Account, temporary_account
 from support.browser import running_browser
 from support.cluster import Cluster
 from support.hdfs import Hdfs, running_hdfs
+from support.zookeeper import FOR_TESTS, ZooKeeper, start_zookeeper
 
 # Other accounts must be able to read the configuration and inputs that tests write.
 os.umask(0o022)
@@ -30,6 +31,13 @@ def hdfs() -> Iterator[Hdfs]:
     """One name node and one data node for all tests, so each must keep to paths of its own."""
     with running_hdfs() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def zookeeper() -> Iterator[ZooKeeper]:
+    """One server for all tests, so each must keep to paths of its own."""
+    with Cluster() as home:
+        yield start_zookeeper(home, FOR_TESTS)
 
 
 @pytest.fixture(scope="module")

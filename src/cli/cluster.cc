@@ -32,6 +32,9 @@ Result<Exclusivities> labels_of_manager(const Invocation& invocation) {
 Result<Exclusivities> labels_of_store(const Invocation& invocation) {
   auto site = load_site(invocation);
   const auto settings = manager::read_label_settings(site, access::current_account().name);
+  if (config::read_managers(site).is_pair()) {
+    return fail("a pair of managers keeps its labels in ZooKeeper; ask the one that leads");
+  }
   HEDDLE_TRY(site.verdict());
   const LabelMap stored = HEDDLE_TRY(manager::read_stored_labels(settings));
   return Exclusivities(stored.is_exclusive.begin(), stored.is_exclusive.end());

@@ -1,5 +1,6 @@
 #include "cli/manager_client.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "access/accounts.h"
@@ -37,26 +38,37 @@ Result<ManagerClient> ManagerClient::of(const Invocation& invocation, Port port)
   return client;
 }
 
-ManagerClient::ManagerClient(config::Site& site, Port port)
-    : addresses_(config::read_manager_addresses(site)) {
-  const bool is_admin = port == Port::kAdmin;
-  const auto& [address, origin] = is_admin ? addresses_.admin : addresses_.client;
-  advice_ = advice_on(origin, site);
-  web_advice_ = advice_on(addresses_.web.origin, site);
-  rpc::ClientOptions options{
-      .address = address,
-      .protocol = std::string(is_admin ? protocol::kAdminProtocol : protocol::kClientProtocol),
-      .user = variable_of(site.environment(), "HADOOP_USER_NAME"),
-      .connect_timeout = 5s,
-      .call_timeout = 20s};
+rpc::ClientOptions command_options(const config::Site& site, std::string_view protocol) {
+  rpc::ClientOptions options{.protocol = std::string(protocol),
+                             .user = variable_of(site.environment(), "HADOOP_USER_NAME"),
+                             .connect_timeout = 5s,
+                             .call_timeout = 20s};
   if (options.user.empty()) {
     options.user = access::current_account().name;
   }
   if (auto target = variable_of(site.environment(), "HADOOP_PROXY_USER"); !target.empty()) {
     options.real_user = std::exchange(options.user, std::move(target));
   }
+  return options;
+}
+
+ManagerClient::ManagerClient(config::Site& site, Port port)
+    : managers_(config::read_managers(site)),
+      port_(port == Port::kAdmin ? &config::ManagerAddresses::admin
+                                 : &config::ManagerAddresses::client) {
+  advice_ = advice_on((managers_.all.front().*port_).origin, site);
+  web_advice_ = advice_on(managers_.all.front().web.origin, site);
+  rpc::ClientOptions options = command_options(
+      site, port == Port::kAdmin ? protocol::kAdminProtocol : protocol::kClientProtocol);
+  // Hadoop's standby needs some seconds more than ZooKeeper, and meanwhile its ports are closed.
+  options.failover_patience = managers_.zookeeper_timeout * 2;
   user_ = options.user;
-  client_ = std::make_unique<rpc::BlockingClient>(std::move(options));
+  client_ = std::make_unique<rpc::BlockingClient>(std::move(options).at(managers_.at(port_)));
+}
+
+const config::ManagerAddresses& ManagerClient::addresses() const {
+  return *std::ranges::find(managers_.all, client_->address(),
+                            [this](const auto& manager) { return (manager.*port_).value; });
 }
 
 Error ManagerClient::explain_failure(const rpc::CallError& error) {
@@ -66,8 +78,11 @@ Error ManagerClient::explain_failure(const rpc::CallError& error) {
   return {error.message};
 }
 
-HttpClient ManagerClient::web() const {
-  return {"the manager", to_string(addresses_.web.value), user_, web_advice_};
+Result<HttpClient> ManagerClient::web() {
+  if (managers_.is_pair()) {
+    HEDDLE_TRY(plainly(call(protocol::kGetClusterMetrics, {})));
+  }
+  return HttpClient("the manager", to_string(addresses().web.value), user_, web_advice_);
 }
 
 rpc::CallResult<proto::ApplicationReport> ManagerClient::report(const ApplicationId& id,

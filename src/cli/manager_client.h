@@ -14,8 +14,9 @@
 
 namespace heddle::cli {
 
-// One port of the site's manager, as this user. It retries nothing: a person wants
-// to hear at once that the manager is not there, and where its address came from.
+// One port of the site's manager, as this user. It retries nothing: a person wants to hear at once
+// that the manager is not there, and where its address came from. Of a pair it finds the one that
+// leads, and waits as long as a failover takes.
 class ManagerClient {
  public:
   enum class Port { kClient, kAdmin };
@@ -52,8 +53,13 @@ class ManagerClient {
   // Returns once the manager says that the application has ended.
   rpc::CallResult<> kill(const ApplicationId& id, const std::string& reason = {});
 
-  [[nodiscard]] const config::ManagerAddresses& addresses() const { return addresses_; }
-  [[nodiscard]] HttpClient web() const;
+  [[nodiscard]] const config::Managers& managers() const { return managers_; }
+
+  // Of the manager that answered last, or else of the first.
+  [[nodiscard]] const config::ManagerAddresses& addresses() const;
+
+  // Of a pair, that of the one that leads now.
+  Result<HttpClient> web();
   [[nodiscard]] const std::string& user() const { return user_; }
 
  private:
@@ -61,12 +67,16 @@ class ManagerClient {
 
   static Error explain_failure(const rpc::CallError& error);
 
-  config::ManagerAddresses addresses_;
+  config::Managers managers_;
+  config::ManagerAddresses::Port port_;
   std::string advice_;
   std::string web_advice_;
   std::string user_;
   std::unique_ptr<rpc::BlockingClient> client_;
 };
+
+// The name that this command goes by, and how long it waits for a server.
+rpc::ClientOptions command_options(const config::Site& site, std::string_view protocol);
 
 // For a caller that treats all failures alike.
 template <class T>

@@ -10,6 +10,7 @@
 #include "cli/label_arguments.h"
 #include "cli/manager_client.h"
 #include "cli/node_admin.h"
+#include "cli/pair_admin.h"
 #include "cli/terminal.h"
 
 namespace heddle::cli {
@@ -28,6 +29,7 @@ struct AdminOptions {
   bool client_tracks = false;  // one of these two is set for a graceful refresh
   bool server_tracks = false;
   std::vector<std::string> node_size;
+  PairOptions pair;
 };
 
 template <class Request, class Response>
@@ -160,8 +162,15 @@ Action rmadmin_command(CLI::App& command) {
                 "Change nothing if a node has never registered")
       ->needs(replace);
   declare_node_options(command, *what, *options);
+  declare_pair_options(command, *what, options->pair);
 
   return [options](const Invocation& invocation) -> Result<int> {
+    if (options->pair.action) {
+      return administer_pair(invocation, options->pair);
+    }
+    if (!options->pair.id.empty()) {
+      return fail("'{}' belongs to no option of heddle rmadmin", options->pair.id);
+    }
     if (const Result<> done = administer(invocation, *options); !done) {
       say_failure(done.error());
       return kYarnFailure;

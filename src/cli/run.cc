@@ -178,7 +178,9 @@ Result<int> run_job(const RunOptions& options, const Invocation& invocation) {
   wire::Job job = HEDDLE_TRY(describe_job(options, invocation.trailing));
   StopSignals signals;
   auto manager = HEDDLE_TRY(ManagerClient::of(invocation));
-  write(scheduler_of(manager.addresses()), *job.mutable_scheduler());
+  for (const config::ManagerAddresses& one : manager.managers().all) {
+    write(scheduler_of(one), *job.add_schedulers());
+  }
   job.set_scheduler_is_guessed(is_guess(manager.addresses()));
   const ApplicationId id = HEDDLE_TRY(submit_job(manager, options, job, signals.token()));
   if (!options.detach) {

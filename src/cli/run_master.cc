@@ -29,14 +29,24 @@ bool means_this_machine(const std::string& host) {
   return number ? number->is_loopback() || number->is_wildcard() : host == "localhost";
 }
 
+bool is_out_of_reach(const wire::Job& job, const std::string& node_host) {
+  return means_this_machine(job.schedulers(0).host()) && !means_this_machine(node_host);
+}
+
 // The client's word for it, unless that was "here" and we are on another machine.
-HostPort scheduler_address(const wire::Job& job, const std::string& node_host) {
-  if (!means_this_machine(job.scheduler().host()) || means_this_machine(node_host)) {
-    return read(job.scheduler());
+std::vector<HostPort> scheduler_addresses(const wire::Job& job, const std::string& node_host) {
+  if (is_out_of_reach(job, node_host)) {
+    auto site = config::Site::load(std::nullopt);
+    const config::Managers managers = config::read_managers(site);
+    if (!managers.all.front().scheduler.origin.file.empty()) {
+      return managers.at(&config::ManagerAddresses::scheduler);
+    }
   }
-  auto site = config::Site::load(std::nullopt);
-  const auto configured = config::read_manager_addresses(site).scheduler;
-  return configured.origin.file.empty() ? read(job.scheduler()) : configured.value;
+  std::vector<HostPort> given;
+  for (const wire::Address& address : job.schedulers()) {
+    given.push_back(read(address));
+  }
+  return given;
 }
 
 // Runs a job's tasks to their end, and relays their output if a client waits for it.
@@ -45,7 +55,7 @@ class JobMaster {
   JobMaster(wire::Job job, const proto::Token& token, std::string node_host)
       : job_(std::move(job)),
         own_address_{std::move(node_host)},
-        scheduler_(scheduler_address(job_, own_address_.host), token,
+        scheduler_(scheduler_addresses(job_, own_address_.host), token,
                    Resources::of(job_.memory_mb(), job_.vcores())),
         tasks_(job_.tasks()) {}
 
@@ -53,8 +63,8 @@ class JobMaster {
     if (job_.has_relay_password()) {
       HEDDLE_TRY(open_relay());
     }
-    HEDDLE_TRY(
-        scheduler_.register_at(own_address_, job_.scheduler_is_guessed() || is_out_of_reach()));
+    HEDDLE_TRY(scheduler_.register_at(
+        own_address_, job_.scheduler_is_guessed() || is_out_of_reach(job_, own_address_.host)));
     if (const Result<> ran = run_tasks(); !ran) {
       // The client hears of this from the manager, which also knows if a kill was behind it.
       wait_for_client();
@@ -69,10 +79,6 @@ class JobMaster {
   }
 
  private:
-  [[nodiscard]] bool is_out_of_reach() const {
-    return means_this_machine(job_.scheduler().host()) && !means_this_machine(own_address_.host);
-  }
-
   Result<> open_relay() {
     const bool local = means_this_machine(own_address_.host);
     const auto secret = [password = job_.relay_password()](std::string_view /*identifier*/) {

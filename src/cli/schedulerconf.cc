@@ -124,7 +124,7 @@ Result<int> run_schedulerconf(const ConfOptions& options, const Invocation& invo
   if (std::ranges::count(std::array{options.changes(), options.gets, options.formats}, true) != 1) {
     return fail_as_yarn("Invalid Command Usage: give either changes, or -getconf, or -format");
   }
-  const HttpClient manager = HEDDLE_TRY(ManagerClient::of(invocation)).web();
+  const HttpClient manager = HEDDLE_TRY(HEDDLE_TRY(ManagerClient::of(invocation)).web());
   if (options.changes()) {
     return change_conf(manager, options);
   }

@@ -31,9 +31,10 @@ struct TopOptions {
 };
 
 // Only REST tells it. Without it, the manager has been up for no time, as in `yarn top`.
-std::optional<Timestamp> start_of(const ManagerClient& manager) {
-  const auto info = manager.web().get("/ws/v1/cluster/info");
-  const web::Json json = web::Json::parse(info.value_or(""), nullptr, false);
+std::optional<Timestamp> start_of(ManagerClient& manager) {
+  const Result<HttpClient> port = manager.web();
+  const std::string info = port ? port->get("/ws/v1/cluster/info").value_or("") : "";
+  const web::Json json = web::Json::parse(info, nullptr, false);
   const web::Json::json_pointer started("/clusterInfo/startedOn");
   const bool is_told = json.is_object() && json.contains(started) && json[started].is_number();
   return is_told ? std::optional(from_epoch_ms(json[started])) : std::nullopt;

@@ -10,7 +10,7 @@ namespace {
 
 std::unexpected<Error> unreadable(const std::string& cause) {
   return fail(
-      "{}\nNothing was changed. Put the folder back from a backup, or give up what it holds with: "
+      "{}\nNothing was changed. Put it back from a backup, or give up what it holds with: "
       "heddle resourcemanager -format-state-store",
       cause);
 }
@@ -23,8 +23,12 @@ Result<Inheritance> Inheritance::open(const StoreSettings& settings) {
     return fail("{}\n{} says where the manager keeps its state.", backend.error().message,
                 kStoreFolderKey);
   }
+  return open(*std::move(backend), settings.recovers);
+}
+
+Result<Inheritance> Inheritance::open(std::unique_ptr<store::Backend> backend, bool recovers) {
   Inheritance opened;
-  opened.backend_ = *std::move(backend);
+  opened.backend_ = std::move(backend);
   Result<store::Records> records = opened.backend_->load();
   if (!records) {
     return unreadable(records.error().message);
@@ -34,7 +38,7 @@ Result<Inheritance> Inheritance::open(const StoreSettings& settings) {
     return unreadable(fmt::format("{}: {}", opened.place(), read.error().message));
   }
   // Or they would run again if recovery were turned on some day.
-  if (!settings.recovers) {
+  if (!recovers) {
     HEDDLE_TRY(opened.commit(store::forget_work(std::exchange(opened.records_, {}))));
     opened.keys_.clear();
   }

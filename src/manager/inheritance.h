@@ -18,6 +18,9 @@ class Inheritance {
   // With recovery off, it first removes all but the queue edits.
   static Result<Inheritance> open(const StoreSettings& settings);
 
+  // The same with a store that is open already.
+  static Result<Inheritance> open(std::unique_ptr<store::Backend> backend, bool recovers);
+
   [[nodiscard]] const config::QueueEdits& edits() const { return edits_; }
   [[nodiscard]] const std::map<std::string, store::StoredKeys>& keys() const { return keys_; }
   [[nodiscard]] std::string place() const { return backend_->place(); }

@@ -3,6 +3,9 @@
 #include <future>
 
 #include "base/log.h"
+#include "manager/ask_owner.h"
+#include "store/label_format.h"
+#include "store/memos.h"
 
 namespace heddle::manager {
 namespace {
@@ -15,16 +18,41 @@ Result<std::unique_ptr<store::LabelFolder>> open_label_folder(const LabelSetting
              : store::open_hdfs_folder(url, settings.file_systems, settings.user, std::move(stop));
 }
 
+Result<LabelMap> read_labels_in_folder(const LabelSettings& settings, std::stop_token stop) {
+  // To open a folder makes it, perhaps for an account other than the manager's.
+  std::error_code error;
+  if (settings.folder.scheme == "file" && !std::filesystem::exists(settings.folder.path, error) &&
+      !error) {
+    return {};
+  }
+  auto folder = open_label_folder(settings, std::move(stop));
+  Result<LabelMap> labels =
+      folder ? store::LabelStore::read(*std::move(folder)) : std::unexpected(folder.error());
+  if (!labels) {
+    return fail("{}: {}", kLabelFolderKey, labels.error().message);
+  }
+  return labels;
+}
+
 }  // namespace
 
 Result<LabelMap> read_stored_labels(const LabelSettings& settings) {
-  // To open a folder makes it, perhaps for an account other than the manager's.
-  if (std::error_code error;
-      !settings.is_enabled || (settings.folder.scheme == "file" &&
-                               !std::filesystem::exists(settings.folder.path, error) && !error)) {
-    return LabelMap();
+  return settings.is_enabled ? read_labels_in_folder(settings, {}) : LabelMap();
+}
+
+Result<> check_own_labels(const LabelSettings& settings, const Memos& memos) {
+  const auto first = memos.find(store::kFirstLabelsMemo);
+  if (!settings.is_enabled || settings.folder.scheme != "file" || first == memos.end()) {
+    return {};
   }
-  return store::LabelStore::read(HEDDLE_TRY(open_label_folder(settings, {})));
+  const LabelMap own = HEDDLE_TRY(read_labels_in_folder(settings, {}));
+  if (own.is_exclusive.empty() || store::encode_mirror(own) == first->second) {
+    return {};
+  }
+  return fail(
+      "{}: {} holds labels that the pair did not begin with. A pair keeps its labels in ZooKeeper, "
+      "so these would be lost. Add those that you need with rmadmin, and move the folder away",
+      kLabelFolderKey, to_string(settings.folder));
 }
 
 Result<> LabelKeeper::open(const LabelSettings& settings, const std::stop_token& stop) {
@@ -40,6 +68,33 @@ Result<> LabelKeeper::open(const LabelSettings& settings, const std::stop_token&
     return fail("{}: {}", kLabelFolderKey, store.error().message);
   }
   store_ = *std::move(store);
+  labels_ = store_->labels();
+  is_distributed_ = settings.is_distributed;
+  enforce();
+  return {};
+}
+
+Result<> LabelKeeper::open_in_pair(const LabelSettings& settings, const Memos& memos,
+                                   const std::stop_token& stop) {
+  if (!settings.is_enabled) {
+    return {};
+  }
+  if (const auto stored = memos.find(store::kLabelsMemo); stored != memos.end()) {
+    labels_ = HEDDLE_TRY(store::decode_mirror(stored->second));
+    // A standby that was started before the pair had any labels could not tell.
+    if (const Result<> checked = check_own_labels(settings, memos); !checked) {
+      log::error("{}", checked.error().message);
+    }
+  } else {
+    log::info("Taking the node labels in {} into ZooKeeper", to_string(settings.folder));
+    labels_ = HEDDLE_TRY(read_labels_in_folder(settings, stop));
+    // They are committed with the term's first write.
+    owner_.post([mirror = store::encode_mirror(*labels_)](cluster::Cluster& cluster) {
+      for (const char* name : {store::kLabelsMemo, store::kFirstLabelsMemo}) {
+        cluster.save_memo(name, mirror, cluster::Call::Kind::kChange);
+      }
+    });
+  }
   is_distributed_ = settings.is_distributed;
   enforce();
   return {};
@@ -69,7 +124,7 @@ std::optional<LabelKeeper::Waiting> LabelKeeper::next(const std::stop_token& sto
 }
 
 Outcome<> LabelKeeper::commit(const LabelEdit& edit) {
-  if (!store_) {
+  if (!labels_) {
     return refuse(FaultKind::kRefused, "Node-label-based scheduling is disabled; set {} to true",
                   kLabelsEnabledKey);
   }
@@ -78,7 +133,7 @@ Outcome<> LabelKeeper::commit(const LabelEdit& edit) {
                   "Each node names its own label, because {} is distributed, not centralized",
                   kLabelSourceKey);
   }
-  LabelMap next = HEDDLE_TRY(edit_labels(store_->labels(), edit));
+  LabelMap next = HEDDLE_TRY(edit_labels(*labels_, edit));
 
   std::promise<Outcome<>> checked;
   std::future<Outcome<>> verdict = checked.get_future();
@@ -86,17 +141,29 @@ Outcome<> LabelKeeper::commit(const LabelEdit& edit) {
     checked.set_value(cluster.check_labels(next));
   });
   HEDDLE_TRY(verdict.get());
+  return save(std::move(next));
+}
 
-  if (const Result<> saved = store_->save(std::move(next)); !saved) {
+Outcome<> LabelKeeper::save(LabelMap labels) {
+  Outcome<> stored;
+  if (!store_) {
+    // If the commit fails it is tried again, so the change stands either way.
+    const std::string mirror = store::encode_mirror(labels);
+    stored = *tell_owner(owner_, [&mirror](cluster::Cluster& cluster) {
+      cluster.save_memo(store::kLabelsMemo, mirror, cluster::Call::Kind::kChange);
+      return Result<>();
+    });
+  } else if (const Result<> saved = store_->save(labels); !saved) {
     return refuse(FaultKind::kRefused, "The labels stay as they were: {}", saved.error().message);
   }
+  labels_ = std::move(labels);
   enforce();
-  return {};
+  return stored;
 }
 
 // The owner takes tasks in order, so whatever is asked of it after this sees the labels.
 void LabelKeeper::enforce() {
-  LabelMap labels = store_.value().labels();
+  LabelMap labels = labels_.value();
   if (is_distributed_) {
     // They stay in the store, for a site that goes back.
     labels.assignments.clear();

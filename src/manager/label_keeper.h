@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -13,6 +14,12 @@
 #include "store/label_store.h"
 
 namespace heddle::manager {
+
+using Memos = std::map<std::string, std::string>;
+
+// Fails if a pair began with other labels than this manager's local folder has, since those would
+// be lost without a word.
+Result<> check_own_labels(const LabelSettings& settings, const Memos& memos);
 
 // Changes the labels, one edit at a time: checked, then stored, and only then in force. It has a
 // thread of its own, so that a store that is slow or away delays nothing else.
@@ -27,6 +34,11 @@ class LabelKeeper {
   // meanwhile ends the keeper.
   Result<> open(const LabelSettings& settings, const std::stop_token& stop);
 
+  // The same for one of a pair, which keeps them among its memos. It reads the folder only if they
+  // are not there yet.
+  Result<> open_in_pair(const LabelSettings& settings, const Memos& memos,
+                        const std::stop_token& stop);
+
   // `done` runs on the keeper's thread, unless the keeper ends first.
   void change(LabelEdit edit, Done done);
 
@@ -39,10 +51,12 @@ class LabelKeeper {
   void serve(const std::stop_token& stop);
   std::optional<Waiting> next(const std::stop_token& stop);
   Outcome<> commit(const LabelEdit& edit);
+  Outcome<> save(LabelMap labels);
   void enforce();
 
   Owner& owner_;
-  std::optional<store::LabelStore> store_;  // none while labels are off
+  std::optional<LabelMap> labels_;          // none while labels are off
+  std::optional<store::LabelStore> store_;  // none for a pair
   bool is_distributed_ = false;
   std::mutex mutex_;
   std::condition_variable_any has_work_;

@@ -15,6 +15,8 @@
 #include "manager/launcher.h"
 #include "manager/monitoring.h"
 #include "manager/node_keeper.h"
+#include "manager/pair/pair.h"
+#include "manager/pair/transitions.h"
 #include "manager/recording.h"
 #include "manager/scheduler_conf.h"
 #include "manager/services.h"
@@ -26,6 +28,7 @@
 #include "store/committer.h"
 #include "web/conf.h"
 #include "web/log_level.h"
+#include "web/pair_routes.h"
 #include "web/ui/api.h"
 #include "web/ui/pages.h"
 
@@ -72,13 +75,21 @@ class RunningManager final : public Manager {
 
   [[nodiscard]] const Addresses& addresses() const override { return addresses_; }
 
+  // For one of a pair, before all else. Nothing is decided, and no answer leaves, without the
+  // lease.
+  void serve_under(const Mandate& mandate) {
+    may_act_ = [lease = mandate.lease] { return lease->holds(); };
+    transitions_ = &mandate.transitions;
+  }
+
   // Builds the cluster from the store, and returns once its epoch, keys and `edits` are committed.
   Result<> take_office(const std::shared_ptr<const QueuePlan>& plan, Inheritance inheritance,
                        const config::QueueEdits& edits, const StepDown& step_down,
                        const std::stop_token& stop) {
     cluster::StoredState state = HEDDLE_TRY(inheritance.take_state(plan->resource_types));
     // First, since it may take long, and the nodes' time to report begins with the cluster.
-    HEDDLE_TRY(labels_->open(settings_.labels, stop));
+    HEDDLE_TRY(settings_.store.pair ? labels_->open_in_pair(settings_.labels, state.memos, stop)
+                                    : labels_->open(settings_.labels, stop));
     cluster::Cluster cluster =
         settings_.store.recovers
             ? cluster::Cluster(settings_.cluster, plan, moment_now(), std::move(state))
@@ -86,7 +97,7 @@ class RunningManager final : public Manager {
     issuer_.manager_id = epoch_ms(cluster.started());
     issuer_.epoch = cluster.epoch();
     committer_.emplace(inheritance.take_backend(), plan->resource_types, hear_store(step_down));
-    owner_.start(std::move(cluster), std::bind_front(&RunningManager::carry_out, this));
+    owner_.start(std::move(cluster), std::bind_front(&RunningManager::carry_out, this), may_act_);
     const Outcome<> stored = HEDDLE_TRY(tell_owner(owner_, [&](cluster::Cluster& started) {
       keys_.save(started);
       started.save_memo(store::kQueueEditsMemo, store::to_memo(edits),
@@ -96,8 +107,9 @@ class RunningManager final : public Manager {
     return stored ? Result<>() : fail("{}", stored.error().message);
   }
 
-  Result<> open(const config::Site& site) {
-    HEDDLE_TRY(open_web(site));
+  Result<> open(const config::Site& site, Ports ports) {
+    addresses_ = ports.addresses();
+    HEDDLE_TRY(open_web(site, std::move(ports.web)));
 
     rpc::Service client(protocol::kClientProtocol);
     add_client_commands(client, context_);
@@ -113,10 +125,14 @@ class RunningManager final : public Manager {
     const auto master_tokens = [this](std::string_view identifier) {
       return protocol::master_token_secret(identifier, keys_.masters.keys());
     };
-    HEDDLE_TRY(bind(client_network_, addresses_.client, std::move(client)));
-    HEDDLE_TRY(bind(busy_network_, addresses_.scheduler, master_service(context_), master_tokens));
-    HEDDLE_TRY(bind(busy_network_, addresses_.resource_tracker, tracker_service(context_)));
-    HEDDLE_TRY(bind(admin_network_, addresses_.admin, std::move(admin)));
+    std::vector<rpc::Service> for_administrators{std::move(admin)};
+    if (transitions_ != nullptr) {
+      for_administrators.push_back(transitions_->service(*policy_));
+    }
+    HEDDLE_TRY(bind(client_network_, ports.client, {std::move(client)}));
+    HEDDLE_TRY(bind(busy_network_, ports.scheduler, {master_service(context_)}, master_tokens));
+    HEDDLE_TRY(bind(busy_network_, ports.resource_tracker, {tracker_service(context_)}));
+    HEDDLE_TRY(bind(admin_network_, ports.admin, std::move(for_administrators)));
     for (const auto& server : servers_) {
       server->serve();
     }
@@ -139,9 +155,9 @@ class RunningManager final : public Manager {
     return {committed, health_changed, lost};
   }
 
-  Result<> open_web(const config::Site& site) {
-    web_ = HEDDLE_TRY(web::Server::bind(addresses_.web, settings_.web, *policy_));
-    addresses_.web.port = web_->port();
+  Result<> open_web(const config::Site& site, ListeningSocket socket) {
+    settings_.web.may_answer = may_act_;
+    web_ = HEDDLE_TRY(web::Server::bind(std::move(socket), settings_.web, *policy_));
     const HostPort own{settings_.web_host, web_->port()};
     context_.web_addresses = {to_string(own), to_string(settings_.proxy.elsewhere.value_or(own))};
     const view::Source snapshots = [this](view::Receiver receiver) {
@@ -150,6 +166,9 @@ class RunningManager final : public Manager {
       });
     };
     web::Routes routes;
+    if (settings_.store.pair) {
+      web::add_leader_routes(routes, from_epoch_ms(issuer_.manager_id));
+    }
     monitoring_.add_routes(routes);
     web::add_conf_route(routes, site, settings_.web.secret_keys);
     web::add_log_level_routes(routes, *policy_);
@@ -164,15 +183,15 @@ class RunningManager final : public Manager {
     return {};
   }
 
-  Result<> bind(rpc::Network& network, HostPort& address, rpc::Service service,
+  Result<> bind(rpc::Network& network, ListeningSocket& socket, std::vector<rpc::Service> services,
                 rpc::TokenLookup tokens = {}) {
-    rpc::ServerOptions options{.address = address,
-                               .services = {std::move(service)},
+    rpc::ServerOptions options{.services = std::move(services),
                                .gate = protocol::gate_of(*policy_),
                                .tokens = std::move(tokens),
-                               .limits = settings_.rpc};
-    servers_.push_back(HEDDLE_TRY(rpc::Server::bind(network, std::move(options))));
-    address.port = servers_.back()->port();
+                               .limits = settings_.rpc,
+                               .may_answer = may_act_};
+    servers_.push_back(
+        HEDDLE_TRY(rpc::Server::bind(network, std::move(socket), std::move(options))));
     return {};
   }
 
@@ -192,6 +211,8 @@ class RunningManager final : public Manager {
 
   std::unique_ptr<access::Policy> policy_;
   Settings settings_;
+  std::function<bool()> may_act_;  // these two are empty unless it is one of a pair
+  Transitions* transitions_ = nullptr;
   KeyRings keys_;
   Issuer issuer_;
   Owner owner_;
@@ -232,12 +253,21 @@ struct StartingPoint {
   NodeFiles node_files;
 };
 
+Result<Inheritance> inherit(const StoreSettings& settings, std::optional<Mandate>& mandate) {
+  if (settings.pair.has_value() != mandate.has_value()) {
+    return fail("{} has changed, which needs a restart", config::kPairKey);
+  }
+  return mandate ? Inheritance::open(std::move(mandate->backend), true)
+                 : Inheritance::open(settings);
+}
+
 Result<std::unique_ptr<Manager>> activate(config::Site& site, const StepDown& step_down,
-                                          const std::stop_token& stop) {
+                                          const std::stop_token& stop,
+                                          std::optional<Mandate> mandate) {
   auto [policy, settings, node_files] = StartingPoint(site);
   // The edits come after the other settings have been read, and so can change only the queues.
   Result<Inheritance> inheritance =
-      site.problems().empty() ? Inheritance::open(settings.store) : std::unexpected(Error());
+      site.problems().empty() ? inherit(settings.store, mandate) : std::unexpected(Error());
   config::QueueEdits edits = inheritance ? inheritance->edits() : config::QueueEdits();
   const bool takes_edits = settings.store.takes_queue_edits;
   if (takes_edits) {
@@ -252,14 +282,18 @@ Result<std::unique_ptr<Manager>> activate(config::Site& site, const StepDown& st
   }
   log::info("{} in {}",
             settings.store.recovers ? "The state is kept" : "Recovery is off; queue edits are kept",
-            settings.store.folder.string());
+            mandate ? inheritance->place() : settings.store.folder.string());
 
   const auto plan = std::make_shared<const QueuePlan>(std::move(read).value());
   auto manager = std::make_unique<RunningManager>(
       std::move(policy), std::move(settings), site, plan, std::move(node_files), *inheritance,
       takes_edits ? std::optional(edits) : std::nullopt);
+  if (mandate) {
+    manager->serve_under(*mandate);
+  }
   HEDDLE_TRY(manager->take_office(plan, *std::move(inheritance), edits, step_down, stop));
-  HEDDLE_TRY(manager->open(site));
+  Ports ports = mandate ? std::move(mandate->ports) : HEDDLE_TRY(Ports::open(manager->addresses()));
+  HEDDLE_TRY(manager->open(site, std::move(ports)));
   const Addresses& at = manager->addresses();
   log::info("Heddle {} manages {} queues. Clients: {}, masters: {}, nodes: {}, admin: {}, web: {}",
             version(), std::ranges::count_if(plan->queues, &QueueSpec::is_leaf),
@@ -276,7 +310,14 @@ void Manager::vet(config::Site& site) {
 }
 
 Result<std::unique_ptr<Manager>> Manager::start(config::Site& site, const std::stop_token& stop) {
-  return hold_office(site, activate, stop);
+  if (const std::optional<PairSettings> pair = read_pair_settings(site)) {
+    return join_pair(site, *pair, activate, stop);
+  }
+  const auto alone = [](config::Site& current, const StepDown& step_down,
+                        const std::stop_token& until) {
+    return activate(current, step_down, until, std::nullopt);
+  };
+  return hold_office(site, alone, stop);
 }
 
 }  // namespace heddle::manager

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,7 @@ struct NodeLink {
 
   const NodeId id;
   const cluster::NodeRef node;
+  std::atomic<bool> is_welcome = false;  // its registration has been answered
   std::mutex mutex;
   cluster::NodeChannel channel;
   view::Vitals vitals;

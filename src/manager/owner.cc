@@ -20,7 +20,8 @@ constexpr auto kRoundBounds = std::to_array<Histogram::Length>(
 
 Owner::Owner() : rounds_(kRoundBounds) {}
 
-void Owner::start(cluster::Cluster cluster, Executor executor) {
+void Owner::start(cluster::Cluster cluster, Executor executor, MayDecide may_decide) {
+  may_decide_ = std::move(may_decide);
   thread_ = std::thread([this, cluster = std::move(cluster),
                          executor = std::move(executor)]() mutable { run(cluster, executor); });
 }
@@ -77,6 +78,15 @@ void Owner::run(cluster::Cluster& cluster, Executor& executor) {
     cluster.set_time(now);
     for (Task& event : round.events) {
       event(cluster);
+    }
+    if (may_decide_ && !may_decide_()) {
+      begin_to_stop();
+      for (Task& task : round.afterwards) {
+        task(cluster);
+      }
+      round = {};
+      deadline.reset();
+      continue;
     }
     const bool has_more = cluster.advance() == scheduler::Progress::kMore;
     cluster::Effects effects = cluster.take_effects();

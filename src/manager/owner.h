@@ -33,11 +33,15 @@ class Owner {
   // Runs after each round. It returns when it next wants to run, even if nothing happens.
   using Executor = std::move_only_function<std::optional<Instant>(cluster::Effects, Instant now)>;
 
+  // Asked before each round. After a no, tasks still run, since threads wait for them, but nothing
+  // is decided, carried out or released.
+  using MayDecide = std::function<bool()>;
+
   Owner();
   ~Owner() { stop(); }
 
   // Tasks may be posted before this.
-  void start(cluster::Cluster cluster, Executor executor);
+  void start(cluster::Cluster cluster, Executor executor, MayDecide may_decide = {});
 
   // Tasks that have not run by then, or that come later, are dropped, and so are held answers.
   void stop();
@@ -65,6 +69,12 @@ class Owner {
   // How long its rounds have taken. Only a task may ask.
   [[nodiscard]] const Histogram& rounds() const { return rounds_; }
 
+  // For a task that finds it has a call to make.
+  template <class Work, class Answer>
+  void run_now(Call<Work, Answer> call, cluster::Cluster& cluster) {
+    as_task(std::move(call))(cluster);
+  }
+
  private:
   struct Inbox {
     std::vector<Task> events;
@@ -83,6 +93,7 @@ class Owner {
   bool wait_for_tasks(std::optional<Instant> deadline, Inbox& round);
 
   absl::flat_hash_map<cluster::Ticket, std::move_only_function<void(Outcome<>)>> held_;
+  MayDecide may_decide_;
   std::stop_source stopping_;
   Histogram rounds_;
   std::mutex mutex_;

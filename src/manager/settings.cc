@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "config/manager_addresses.h"
+#include "manager/pair/settings.h"
 #include "protocol/serving.h"
 
 namespace heddle::manager {
@@ -92,7 +92,7 @@ protocol::KeyRing::Schedule read_key_schedule(config::Site& site, const std::str
 }  // namespace
 
 Settings read_settings(config::Site& site, const access::Policy& policy) {
-  const config::ManagerAddresses addresses = config::read_manager_addresses(site);
+  const config::ManagerAddresses addresses = own_addresses(site, config::read_managers(site));
   Settings read{.listen = listen_addresses(site, addresses, policy),
                 .web_host = policy.advertised_host(addresses.web.value),
                 .cluster = read_cluster_settings(site),
@@ -104,6 +104,7 @@ Settings read_settings(config::Site& site, const access::Policy& policy) {
   read.web.known_hosts.push_back(read.web_host);
 
   read.store = read_store_settings(site);
+  read.cluster.has_rival = read.store.pair.has_value();
   read.labels = read_label_settings(site, policy.daemon().name);
   read.cluster.labels_enabled = read.labels.is_enabled;
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "manager/inheritance.h"
 #include "manager/manager.h"
+#include "manager/pair/formatting.h"
 #include "store/state_folder.h"
 
 namespace heddle::manager {
@@ -10,6 +11,9 @@ namespace heddle::manager {
 Result<> Manager::format_state(config::Site& site) {
   StoreSettings settings = read_store_settings(site);
   HEDDLE_TRY(site.verdict());
+  if (settings.pair) {
+    return format_state_of_pair(*settings.pair);
+  }
   settings.recovers = false;
   if (Inheritance::open(settings)) {
     log::info("The applications, nodes and keys in {} are forgotten", settings.folder.string());
@@ -23,6 +27,9 @@ Result<> Manager::format_state(config::Site& site) {
 Result<> Manager::format_queue_edits(config::Site& site) {
   StoreSettings settings = read_store_settings(site);
   HEDDLE_TRY(site.verdict());
+  if (settings.pair) {
+    return format_queue_edits_of_pair(*settings.pair);
+  }
   settings.recovers = true;
   HEDDLE_TRY(HEDDLE_TRY(Inheritance::open(settings)).drop_edits());
   log::info("The queue edits in {} are forgotten", settings.folder.string());

@@ -13,6 +13,7 @@
 namespace heddle::manager {
 namespace {
 
+constexpr std::string_view kRecoveryKey = "yarn.resourcemanager.recovery.enabled";
 constexpr std::string_view kStateStoreKey = "yarn.resourcemanager.store.class";
 constexpr std::string_view kLevelDbKey = "yarn.resourcemanager.leveldb-state-store.path";
 constexpr std::string_view kFileSystemKey = "yarn.resourcemanager.fs.state-store.uri";
@@ -92,12 +93,26 @@ bool read_takes_edits(config::Site& site) {
   return kind != "file";
 }
 
+void warn_of_other_stores(config::Site& site) {
+  constexpr const char* kCause = "a pair always recovers, from its state in ZooKeeper";
+  if (config::plain_class_name(site.text(kStateStoreKey, "ZKRMStateStore")) != "zkrmstatestore") {
+    site.warn(kStateStoreKey, kCause);
+  }
+  if (!site.boolean(kRecoveryKey, true)) {
+    site.warn(kRecoveryKey, kCause);
+  }
+}
+
 }  // namespace
 
 StoreSettings read_store_settings(config::Site& site) {
+  if (std::optional<PairSettings> pair = read_pair_settings(site)) {
+    warn_of_other_stores(site);
+    return {.pair = std::move(pair), .takes_queue_edits = read_takes_edits(site)};
+  }
   const std::string store_class =
       config::plain_class_name(site.text(kStateStoreKey, "FileSystemRMStateStore"));
-  const bool is_enabled = site.boolean("yarn.resourcemanager.recovery.enabled", true);
+  const bool is_enabled = site.boolean(kRecoveryKey, true);
   return {.folder = read_store_folder(site, store_class) / kOwnFolder,
           .recovers = is_enabled && class_recovers(site, store_class),
           .takes_queue_edits = read_takes_edits(site)};

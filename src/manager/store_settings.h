@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "config/site.h"
+#include "manager/pair/settings.h"
 
 namespace heddle::manager {
 
@@ -12,6 +13,7 @@ inline constexpr std::string_view kQueueStoreKey = "yarn.scheduler.configuration
 
 struct StoreSettings {
   std::filesystem::path folder;
+  std::optional<PairSettings> pair;  // with it, the store is in ZooKeeper and has no folder
   bool recovers = true;
   bool takes_queue_edits = true;
 };

@@ -9,6 +9,7 @@
 #include "manager/requests.h"
 #include "manager/services.h"
 #include "protocol/convert.h"
+#include "protocol/failover_methods.h"
 #include "protocol/methods.h"
 
 namespace heddle::manager {
@@ -143,6 +144,28 @@ struct Newcomer {
   rpc::Reply reply;
 };
 
+// A node that has been entered, and is yet to be told so.
+struct Admitted {
+  std::shared_ptr<NodeLink> link;
+  LabelClaim claim;
+  std::optional<Resources> size;
+};
+
+Admitted enter_node(const Context& context, Newcomer& newcomer,
+                    const cluster::NodeRegistration& registration, Cluster& cluster) {
+  cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
+                               cluster.now().instant);
+  const cluster::NodeRef node = cluster.register_node(registration);
+  settle_claim(cluster, node, newcomer.claim);
+  cluster.report_logs(node, newcomer.logs);
+  auto link = std::make_shared<NodeLink>(registration.id, node, std::move(channel));
+  link->vitals = newcomer.vitals;
+  context.desk.open(link);
+  const Resources& size = cluster.find(registration.id)->status.capacity;
+  return {std::move(link), std::move(newcomer.claim),
+          size == registration.capacity ? std::nullopt : std::optional(size)};
+}
+
 // The answer to its last one was lost, so it has had no chance to start anything and forget it.
 bool repeats_registration(const Context& context, const NodeId& id) {
   const std::shared_ptr<NodeLink> link = context.desk.find(id);
@@ -164,18 +187,18 @@ void admit(const Context& context, Newcomer newcomer, cluster::NodeRegistration 
     newcomer.reply.defer(std::bind_front(turn_away, fit.error()));
     return;
   }
-  cluster::NodeChannel channel(registration, context.settings.cluster.quiet_report_interval(),
-                               cluster.now().instant);
-  const cluster::NodeRef node = cluster.register_node(registration);
-  settle_claim(cluster, node, newcomer.claim);
-  cluster.report_logs(node, newcomer.logs);
-  auto link = std::make_shared<NodeLink>(registration.id, node, std::move(channel));
-  link->vitals = newcomer.vitals;
-  context.desk.open(std::move(link));
-  const Resources& size = cluster.find(registration.id)->status.capacity;
-  newcomer.reply.defer(
-      std::bind_front(welcome, std::cref(context.issuer), std::move(newcomer.claim),
-                      size == registration.capacity ? std::nullopt : std::optional(size)));
+  // With a rival, the answer waits for a fenced write, so a deposed leader cannot win a node back.
+  const auto enter = [&](Cluster& own) {
+    return Outcome<Admitted>(enter_node(context, newcomer, registration, own));
+  };
+  auto tell = [&context, reply = std::move(newcomer.reply)](Outcome<Admitted> admitted) mutable {
+    if (!turn_down(admitted, reply)) {
+      admitted->link->is_welcome = true;
+      reply.defer(std::bind_front(welcome, std::cref(context.issuer), std::move(admitted->claim),
+                                  admitted->size));
+    }
+  };
+  context.owner.run_now(Call{enter, std::move(tell)}, cluster);
 }
 
 void register_node(const Context& context, const rpc::Caller& caller,
@@ -260,7 +283,7 @@ void hear_beat(const Context& context, const proto::NodeHeartbeatRequest& reques
             .container_key_id = request.last_known_container_token_master_key().key_id(),
             .node_key_id = request.last_known_nm_token_master_key().key_id(),
             .claim = read_claim(context, request)};
-  if (!beat.link) {
+  if (!beat.link || !beat.link->is_welcome) {
     answer_stranger(context, protocol::read(status.node_id()), std::move(reply));
     return;
   }
@@ -346,6 +369,10 @@ rpc::Service tracker_service(const Context& context) {
   service.add(protocol::kRegisterNodeManager, std::bind_front(register_node, shared));
   service.add(protocol::kNodeHeartbeat.name, std::bind_front(heartbeat, shared));
   service.add(protocol::kUnRegisterNodeManager, std::bind_front(unregister_node, shared));
+  service.add(protocol::kAreYouLeading,
+              [](const rpc::Caller& /*caller*/, std::string_view /*request*/, rpc::Reply reply) {
+                reply.send_bytes({});
+              });
   return service;
 }
 

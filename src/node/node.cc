@@ -216,7 +216,7 @@ struct Node::Parts {
     add_log_routes(all, log_tools);
     add_work_routes(all, {threads.owner, containers, address, log_tools});
     add_file_routes(all, {threads, keeper, policy});
-    web::ui::add_node_pages(all, settings.manager_for_browsers, web_settings.known_hosts);
+    web::ui::add_node_pages(all, settings.managers_for_browsers, web_settings.known_hosts);
     add_metrics_routes(all, {threads.owner, containers, link.size(), settings.offer.types, monitor,
                              disks, health});
     web::add_conf_route(all, files, web_settings.secret_keys);
@@ -310,7 +310,7 @@ struct Node::Parts {
             std::bind_front(&Parts::report_logs_soon, this)};
   Shuffle shuffle;
   Cache cache{threads, downloader, journal, settings.cache};
-  TagReader tag_reader{threads.owner, network, trust, settings.manager_for_clients,
+  TagReader tag_reader{threads.owner, network, trust, settings.managers_for_clients,
                        policy.daemon().name};
   Keeper keeper{{threads, disks, launcher, cache, logs, journal, address,
                  std::bind_front(&TagReader::find, &tag_reader)},

@@ -133,10 +133,16 @@ CacheSettings read_cache(Site& site) {
 }
 
 // A node's files often name only the port for nodes.
-HostPort on_manager(const Sourced<config::Address>& port,
-                    const config::ManagerAddresses& managers) {
-  const bool is_configured = !port.origin.file.empty();
-  return {(is_configured ? port : managers.resource_tracker).value.host, port.value.port};
+std::vector<HostPort> on_managers(config::ManagerAddresses::Port which,
+                                  const config::Managers& managers) {
+  std::vector<HostPort> addresses;
+  for (const config::ManagerAddresses& manager : managers.all) {
+    const Sourced<config::Address>& port = manager.*which;
+    const bool is_configured = !port.origin.file.empty();
+    addresses.push_back(
+        {(is_configured ? port : manager.resource_tracker).value.host, port.value.port});
+  }
+  return addresses;
 }
 
 }  // namespace
@@ -148,14 +154,14 @@ Settings read_settings(Site& site, const access::Policy& policy, const Machine& 
   if (const auto host = site.text(key("bind-host"))) {
     bind_host = {*host, site.origin(key("bind-host"))};
   }
-  const config::ManagerAddresses managers = config::read_manager_addresses(site);
+  const config::Managers managers = config::read_managers(site);
   Settings settings{
       .host = policy.advertised_host(address.value),
       .listen = policy.listen_address(site, address, bind_host),
       .web_listen = policy.listen_address(site, web_address, bind_host),
-      .manager = managers.resource_tracker.value,
-      .manager_for_clients = on_manager(managers.client, managers),
-      .manager_for_browsers = on_manager(managers.web, managers),
+      .managers = managers.at(&config::ManagerAddresses::resource_tracker),
+      .managers_for_clients = on_managers(&config::ManagerAddresses::client, managers),
+      .managers_for_browsers = on_managers(&config::ManagerAddresses::web, managers),
       .keep_containers_on_resync =
           site.boolean("yarn.resourcemanager.work-preserving-recovery.enabled", true),
       .label_resync =

@@ -32,9 +32,9 @@ struct Settings {
   std::string host;  // as told to others
   HostPort listen;
   HostPort web_listen;
-  HostPort manager;
-  HostPort manager_for_clients;
-  HostPort manager_for_browsers;
+  std::vector<HostPort> managers;  // one, or those of a pair
+  std::vector<HostPort> managers_for_clients;
+  std::vector<HostPort> managers_for_browsers;
   bool keep_containers_on_resync = true;
   Duration label_resync{};  // between two reports of a label that has not changed
   Offer offer;

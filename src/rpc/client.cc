@@ -3,55 +3,41 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "rpc/client_connection.h"
+#include "rpc/channel.h"
+#include "rpc/failover.h"
 
 namespace heddle::rpc {
 
-// Other threads use only its mailbox.
-struct Client::Channel {
-  Loop& loop;
-  std::shared_ptr<Mailbox> mailbox;
-  ClientOptions options;
-  std::weak_ptr<ClientConnection> current;
-
-  void call(std::string_view method, std::string_view request, Callback<std::string_view> done) {
-    if (const auto connection = current.lock(); connection && connection->takes_calls()) {
-      connection->call(method, request, std::move(done));
-      return;
-    }
-    release();
-    const auto connection = std::make_shared<ClientConnection>(loop, options);
-    current = connection;
-    connection->call(method, request, std::move(done));
-    connection->start();
-  }
-
-  void release() const {
-    if (const auto connection = current.lock()) {
-      connection->release();
-    }
-  }
-};
-
-Client::Client(Network& network, ClientOptions options) {
-  Loop& loop = network.next_loop();
-  channel_ = std::make_shared<Channel>(Channel{loop, loop.mailbox(), std::move(options), {}});
+ClientOptions ClientOptions::at(const std::vector<HostPort>& servers) && {
+  address = servers.front();
+  alternates.assign(servers.begin() + 1, servers.end());
+  return std::move(*this);
 }
+
+Client::Client(Network& network, ClientOptions options)
+    : channels_(std::make_shared<Channels>(network.next_loop(), std::move(options))) {}
 
 Client::~Client() {
-  if (channel_) {
-    channel_->mailbox->post([channel = channel_] { channel->release(); });
+  if (channels_) {
+    const std::shared_ptr<Mailbox> mailbox = channels_->mailbox;
+    mailbox->post([channels = std::move(channels_)] { channels->release(); });
   }
 }
+
+const HostPort& Client::address() const { return channels_->all[channels_->favourite].address(); }
 
 void Client::call_bytes(std::string_view method, std::string request,
                         Callback<std::string_view> done) {
   // Shared, so that it is still here to be called if the mailbox is closed.
   const auto callback = std::make_shared<Callback<std::string_view>>(std::move(done));
-  const bool posted = channel_->mailbox->post(
-      [channel = channel_, method = std::string(method), request = std::move(request), callback] {
-        channel->call(method, request, std::move(*callback));
-      });
+  const bool posted = channels_->mailbox->post([channels = channels_, method = std::string(method),
+                                                request = std::move(request), callback]() mutable {
+    if (channels->all.size() == 1) {
+      channels->all.front().call(method, request, std::move(*callback));
+    } else {
+      call_the_leader(channels, std::move(method), std::move(request), std::move(*callback));
+    }
+  });
   if (!posted) {
     (*callback)(
         std::unexpected(CallError{CallError::Kind::kInterrupted, {}, "the network has stopped"}));

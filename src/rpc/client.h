@@ -9,6 +9,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "base/address.h"
 #include "base/time.h"
@@ -17,6 +18,8 @@
 #include "rpc/network.h"
 
 namespace heddle::rpc {
+
+struct Channels;
 
 struct Token {
   std::string identifier;
@@ -31,10 +34,18 @@ struct ClientOptions {
   std::optional<Token> token;
   Duration connect_timeout = std::chrono::seconds(20);  // to resolve, connect and authenticate
   Duration call_timeout = std::chrono::seconds(120);  // past it, all of the connection's calls fail
+
+  // Servers that take turns with the one at `address`. See rpc/failover.h.
+  std::vector<HostPort> alternates;
+  Duration failover_patience{};  // how long to go on asking while each of them fails or stands by
+
+  // From a list of all the servers, which is not empty.
+  [[nodiscard]] ClientOptions at(const std::vector<HostPort>& servers) &&;
 };
 
 // Calls one protocol at one address, and never blocks. It connects at the first call, and again at
-// the first call after a transport failure; it retries nothing. Any thread may use it.
+// the first call after a transport failure; without alternates it retries nothing. Any thread may
+// use it.
 class Client {
  public:
   // Runs exactly once: on a network thread, or at once if the network has stopped.
@@ -58,6 +69,9 @@ class Client {
                });
   }
 
+  // Of the server that answered last, or else the first.
+  [[nodiscard]] const HostPort& address() const;
+
   template <class Request, class Response, class Bytes>
   static CallResult<Response> decode(Method<Request, Response> method, CallResult<Bytes> answer) {
     if (!answer) {
@@ -70,11 +84,9 @@ class Client {
   }
 
  private:
-  struct Channel;
-
   static CallError malformed_response(std::string_view method);
 
-  std::shared_ptr<Channel> channel_;
+  std::shared_ptr<Channels> channels_;
 };
 
 // A client with a network thread of its own, for callers that can wait.
@@ -92,6 +104,8 @@ class BlockingClient {
     return Client::decode(method,
                           call_bytes(method.name, request.SerializePartialAsString(), stop));
   }
+
+  [[nodiscard]] const HostPort& address() const { return client_.address(); }
 
  private:
   Network network_;

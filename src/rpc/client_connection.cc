@@ -86,6 +86,7 @@ void ClientConnection::on_connected(const boost::system::error_code& error) {
   if (is_closed()) {
     return;
   }
+  was_refused_ = error == asio::error::connection_refused;
   if (error) {
     preparation_.addresses.empty() ? close(error.message()) : connect();
     return;
@@ -227,6 +228,12 @@ void ClientConnection::release() {
   review_waiting_calls();
 }
 
+void ClientConnection::abandon() {
+  boost::system::error_code ignored;
+  ignored = socket().set_option(Tcp::socket::linger(true, 0), ignored);
+  close("another server has answered");
+}
+
 void ClientConnection::evict() {
   fail_all({CallError::Kind::kInterrupted, {}, "the network has stopped"});
   close("the network has stopped");
@@ -241,7 +248,8 @@ void ClientConnection::on_deadline() {
 void ClientConnection::on_closed(std::string_view cause) {
   fail_all({CallError::Kind::kTransport,
             {},
-            fmt::format("cannot reach {}: {}", to_string(options_.address), cause)});
+            fmt::format("cannot reach {}: {}", to_string(options_.address), cause),
+            was_refused_});
 }
 
 void ClientConnection::fail_all(const CallError& error) {

@@ -27,6 +27,9 @@ class ClientConnection final : public Stream {
 
   // Closes once no call waits.
   void release();
+
+  // Resets the connection, so that a server which has yet to accept it never gets its calls.
+  void abandon();
   void evict() override;
 
  private:
@@ -68,6 +71,7 @@ class ClientConnection final : public Stream {
   std::map<std::int32_t, Waiting> waiting_;
   std::int32_t next_call_id_ = 0;
   bool released_ = false;
+  bool was_refused_ = false;
 };
 
 }  // namespace heddle::rpc

@@ -24,6 +24,7 @@ struct CallError {
   Kind kind = Kind::kTransport;
   std::string exception_class;
   std::string message;
+  bool was_refused = false;  // the host answered that nothing listens at the port
 
   [[nodiscard]] bool is_remote() const { return kind == Kind::kRemote; }
 };
@@ -41,5 +42,8 @@ inline constexpr const char* kNoSuchMethodException =
 inline constexpr const char* kNoSuchProtocolException =
     "org.apache.hadoop.ipc.RpcNoSuchProtocolException";
 inline constexpr const char* kServerException = "org.apache.hadoop.ipc.RpcServerException";
+
+// From one of several servers, of which another is to be asked.
+inline constexpr const char* kStandbyException = "org.apache.hadoop.ipc.StandbyException";
 
 }  // namespace heddle::rpc

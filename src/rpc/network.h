@@ -20,11 +20,11 @@ class Network {
   // No handler or callback runs after it returns. Replies may still be used; they go nowhere.
   void stop();
 
+  // For this room alone.
+  Loop& next_loop();
+
  private:
   friend class Server;
-  friend class Client;
-
-  Loop& next_loop();
 
   std::vector<std::unique_ptr<Loop>> loops_;
   std::atomic<std::size_t> turn_ = 0;

@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 
-#include <limits>
 #include <utility>
 
 #include "rpc/sasl.h"
@@ -18,20 +17,13 @@ class Server::Listener final : public Resident, public std::enable_shared_from_t
     port_->options = std::move(options);
   }
 
-  Result<> listen(const IpAddress& host) {
-    HostPort& address = port_->options.address;
-    const Tcp::endpoint endpoint = to_endpoint(host, address.port);
-    protocol_ = endpoint.protocol();
-    try {
-      open_socket(acceptor_, protocol_);
-      acceptor_.set_option(Tcp::acceptor::reuse_address(true));
-      acceptor_.non_blocking(true);
-      acceptor_.bind(endpoint);
-      acceptor_.listen(std::numeric_limits<int>::max());  // the kernel has a limit of its own
-      address.port = acceptor_.local_endpoint().port();
-    } catch (const boost::system::system_error& error) {
-      return fail("cannot listen on {}: {}", to_string(address), error.code().message());
+  Result<> listen(ListeningSocket socket) {
+    port_->options.address = socket.address;
+    protocol_ = socket.is_v4 ? Tcp::v4() : Tcp::v6();
+    if (boost::system::error_code error; acceptor_.assign(protocol_, socket.fd.get(), error)) {
+      return fail("cannot listen on {}: {}", to_string(socket.address), error.message());
     }
+    socket.fd.release();
     return {};
   }
 
@@ -113,12 +105,17 @@ class Server::Listener final : public Resident, public std::enable_shared_from_t
 };
 
 Result<std::unique_ptr<Server>> Server::bind(Network& network, ServerOptions options) {
+  ListeningSocket socket = HEDDLE_TRY(ListeningSocket::open(options.address));
+  return bind(network, std::move(socket), std::move(options));
+}
+
+Result<std::unique_ptr<Server>> Server::bind(Network& network, ListeningSocket socket,
+                                             ServerOptions options) {
   if (options.tokens) {
     HEDDLE_TRY(start_sasl());
   }
-  const IpAddress host = HEDDLE_TRY(resolve(options.address.host)).front();
   auto listener = std::make_shared<Listener>(network, std::move(options));
-  HEDDLE_TRY(listener->listen(host));
+  HEDDLE_TRY(listener->listen(std::move(socket)));
   return std::unique_ptr<Server>(new Server(std::move(listener)));
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "base/listening.h"
 #include "base/peer.h"
 #include "base/result.h"
 #include "base/time.h"
@@ -61,6 +62,9 @@ struct ServerOptions {
   Gate gate;
   TokenLookup tokens;  // with it, only holders of a token get in; without, tokens are ignored
   ServerLimits limits;
+
+  // Asked, on any network thread, before bytes leave. If it says no, the connection is closed.
+  std::function<bool()> may_answer;
 };
 
 // One listening port that speaks Hadoop RPC version 9.
@@ -68,6 +72,10 @@ class Server {
  public:
   // Binds and listens, so that port() is known. Callers wait until serve().
   static Result<std::unique_ptr<Server>> bind(Network& network, ServerOptions options);
+
+  // The same on a port that is open already. The address in `options` is not used.
+  static Result<std::unique_ptr<Server>> bind(Network& network, ListeningSocket socket,
+                                              ServerOptions options);
 
   // bind(), then serve().
   static Result<std::unique_ptr<Server>> start(Network& network, ServerOptions options);
@@ -86,5 +94,10 @@ class Server {
 
   std::shared_ptr<Listener> listener_;
 };
+
+// Accepts the first `count` connections that wait at a port which has no server, and ends each with
+// this error, whatever it asks. Does not block.
+void turn_away(Network& network, const ListeningSocket& socket, std::size_t count,
+               const RemoteError& error);
 
 }  // namespace heddle::rpc

@@ -106,7 +106,11 @@ void ServerConnection::turn_away() {
   close(cause);
 }
 
-void ServerConnection::evict() { close("the server stopped"); }
+void ServerConnection::evict() { close_in_haste("the server stopped"); }
+
+bool ServerConnection::may_send() const {
+  return !port_->options.may_answer || port_->options.may_answer();
+}
 
 std::size_t ServerConnection::on_input(std::string_view bytes) {
   std::string_view rest = bytes;

@@ -37,6 +37,7 @@ class ServerConnection final : public Stream, private ReplySink {
  private:
   std::size_t on_input(std::string_view bytes) override;
   [[nodiscard]] bool wants_input() const override;
+  [[nodiscard]] bool may_send() const override;
   void on_sent(std::size_t bytes) override;
   void on_deadline() override;
   void on_closed(std::string_view cause) override;

@@ -12,7 +12,10 @@ void Service::add(std::string_view method, Handler handler) {
 
 const Handler* Service::find(const std::string& method) const {
   const auto found = handlers_.find(method);
-  return found == handlers_.end() ? nullptr : &found->second;
+  if (found != handlers_.end()) {
+    return &found->second;
+  }
+  return rest_ ? &rest_ : nullptr;
 }
 
 RemoteError Service::malformed_request(std::string_view method) {

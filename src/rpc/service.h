@@ -44,6 +44,9 @@ class Service {
     });
   }
 
+  // For every method that has no handler of its own.
+  void add_for_the_rest(Handler handler) { rest_ = std::move(handler); }
+
   [[nodiscard]] const std::string& protocol() const { return protocol_; }
   [[nodiscard]] const Handler* find(const std::string& method) const;
 
@@ -52,6 +55,7 @@ class Service {
  private:
   std::string protocol_;
   absl::flat_hash_map<std::string, Handler> handlers_;
+  Handler rest_;
 };
 
 }  // namespace heddle::rpc

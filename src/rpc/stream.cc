@@ -92,6 +92,10 @@ void Stream::flush() {
   if (closed_) {
     return;
   }
+  if (!may_send()) {
+    close("this side may no longer answer");
+    return;
+  }
   error_code error;
   const std::size_t written = socket_.write_some(asio::buffer(output_) + sent_, error);
   sent_ += written;
@@ -161,6 +165,13 @@ void Stream::close(std::string_view cause) {
   timer_.cancel();
   loop_.leave(this);
   on_closed(cause);
+}
+
+void Stream::close_in_haste(std::string_view cause) {
+  if (error_code ignored; !closed_ && unsent_bytes() > 0 && may_send()) {
+    socket_.write_some(asio::buffer(output_) + sent_, ignored);
+  }
+  close(cause);
 }
 
 void Stream::close_after_output() {

@@ -44,6 +44,8 @@ class Stream : public Resident, public std::enable_shared_from_this<Stream> {
   // Gets all that has arrived and was not taken before. Returns how many bytes it takes.
   virtual std::size_t on_input(std::string_view bytes) = 0;
   [[nodiscard]] virtual bool wants_input() const { return true; }
+  // Before each write. A no closes the connection.
+  [[nodiscard]] virtual bool may_send() const { return true; }
   // After each write, also one of no bytes.
   virtual void on_sent(std::size_t /*bytes*/) {}
   virtual void on_deadline() = 0;
@@ -62,6 +64,9 @@ class Stream : public Resident, public std::enable_shared_from_this<Stream> {
   void set_deadline(std::optional<Instant> deadline);
 
   void close(std::string_view cause);
+
+  // Closes, after one try at sending what is still to go.
+  void close_in_haste(std::string_view cause);
 
   // Sends the output and then closes. A socket closed with unread input resets the connection,
   // which can lose that output, so it discards input for a while until the peer hangs up.

@@ -12,6 +12,10 @@ namespace heddle::store {
 
 inline constexpr const char* kQueueEditsMemo = "queue-edits";
 
+// A pair's node labels, and those that it began with, each as Hadoop's mirror file has them.
+inline constexpr const char* kLabelsMemo = "labels";
+inline constexpr const char* kFirstLabelsMemo = "first-labels";
+
 struct StoredKeys {
   protocol::Keys keys;
   Timestamp rolled;  // when the newest was made

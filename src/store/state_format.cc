@@ -433,7 +433,8 @@ Result<cluster::StoredState> read_state(const Records& records, const ResourceTy
 Batch forget_work(const Records& records) {
   Batch batch;
   for (const auto& [key, record] : records) {
-    if (key != fmt::format("{}{}", kMemoKind, kQueueEditsMemo)) {
+    const auto is_it = [&key](const char* memo) { return key == std::string(kMemoKind) + memo; };
+    if (!is_it(kQueueEditsMemo) && !is_it(kLabelsMemo) && !is_it(kFirstLabelsMemo)) {
       batch[key].reset();
     }
   }

@@ -21,7 +21,7 @@ void add_to_batch(const cluster::Write& write, const ResourceTypes& types, Batch
 Result<std::map<std::string, std::string>> read_memos(const Records& records);
 Result<cluster::StoredState> read_state(const Records& records, const ResourceTypes& types);
 
-// For a manager that is not to recover: removes all but the queue edits.
+// For a manager that is not to recover: removes all but the queue edits and the labels.
 Batch forget_work(const Records& records);
 
 }  // namespace heddle::store

@@ -31,7 +31,9 @@ Response list_response(const char* plural, const char* singular, std::vector<con
 }
 
 Response get_info(const Reading& reading) {
-  return document("clusterInfo", info_json(*reading.snapshot));
+  const auto& cluster = reading.snapshot->cluster();
+  return document("clusterInfo",
+                  info_json(cluster.started, cluster.recovers ? "FileSystem" : "Null"));
 }
 
 Response get_metrics(const Reading& reading) {

@@ -182,16 +182,15 @@ Json usage_json(const view::UsageByPartition& usage, const ResourceTypes& types)
   return wrapped("resourceUsagesByPartition", std::move(list));
 }
 
-Json info_json(const view::Snapshot& snapshot) {
+Json info_json(Timestamp started, std::string_view store) {
   const std::string build = fmt::format("{} (Heddle {})", kHadoopVersion, version());
   Json json;
-  json["id"] = json["startedOn"] = epoch_ms(snapshot.cluster().started);
+  json["id"] = json["startedOn"] = epoch_ms(started);
   json["state"] = "STARTED";
   json["haState"] = "ACTIVE";
   json["haZooKeeperConnectionState"] = "ResourceManager HA is not enabled.";
   json["rmStateStoreName"] =
-      fmt::format("org.apache.hadoop.yarn.server.resourcemanager.recovery.{}RMStateStore",
-                  snapshot.cluster().recovers ? "FileSystem" : "Null");
+      fmt::format("org.apache.hadoop.yarn.server.resourcemanager.recovery.{}RMStateStore", store);
   json["resourceManagerVersion"] = json["hadoopVersion"] = kHadoopVersion;
   json["resourceManagerBuildVersion"] = json["hadoopBuildVersion"] = build;
   json["resourceManagerVersionBuiltOn"] = json["hadoopVersionBuiltOn"] = "Unknown";

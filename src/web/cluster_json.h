@@ -15,7 +15,8 @@ Json resource_json(const Resources& resources, const ResourceTypes& types);
 // {"resourceUsagesByPartition": [...]}, in the order of the labels.
 Json usage_json(const view::UsageByPartition& usage, const ResourceTypes& types);
 
-Json info_json(const view::Snapshot& snapshot);
+// `store` is the start of the name of Hadoop's class for it: "FileSystem", for instance.
+Json info_json(Timestamp started, std::string_view store);
 Json metrics_json(const view::Snapshot& snapshot);
 Json node_json(const view::Snapshot& snapshot, const view::NodeRow& node);
 

@@ -191,16 +191,23 @@ Bean plain_bean(std::string_view name, std::function<Attributes()> attributes) {
           std::move(attributes)};
 }
 
+Bean role_bean(const char* state) {
+  return plain_bean("RMInfo",
+                    [state] { return Attributes{{"State", state}, {"SecurityEnabled", false}}; });
+}
+
 }  // namespace
+
+Response standby_beans(const Request& request) {
+  return jmx_response(request, {role_bean("standby")});
+}
 
 Response manager_beans(const Request& request, const ManagerFigures& figures) {
   const view::Snapshot& snapshot = *figures.snapshot;
   const std::vector<Activity> activity = activity_of_queues(snapshot);
   std::vector<Bean> beans{
       metrics_bean(kManagerService, "ClusterMetrics", [&] { return cluster_attributes(snapshot); }),
-      plain_bean("RMNMInfo", [&] { return live_nodes(snapshot); }), plain_bean("RMInfo", [] {
-        return Attributes{{"State", "active"}, {"SecurityEnabled", false}};
-      })};
+      plain_bean("RMNMInfo", [&] { return live_nodes(snapshot); }), role_bean("active")};
   for (std::size_t queue = 0; queue < activity.size(); ++queue) {
     const std::string& path = snapshot.plan().queues[queue].path;
     beans.push_back(metrics_bean(kManagerService, "QueueMetrics" + queue_keys(path), [&, queue] {

@@ -85,12 +85,22 @@ void add_statistics(const Labels& labels, const QueueStatistics& queue, Metrics&
   }
 }
 
+constexpr Metrics::Family kRole{"heddle_manager_active",
+                                "1 if this manager leads, 0 if it stands by."};
+
 }  // namespace
+
+Response standby_metrics() {
+  Metrics metrics;
+  metrics.add(kRole, {}, 0);
+  return metrics.response();
+}
 
 Response manager_metrics(const Request& /*request*/, const ManagerFigures& figures) {
   const view::Snapshot& snapshot = *figures.snapshot;
   const QueuePlan& plan = snapshot.plan();
   Metrics metrics;
+  metrics.add(kRole, {}, 1);
   add_cluster_metrics(snapshot, metrics);
   metrics.add({"heddle_grant_delay_seconds", "From the ask for a container to its grant."},
               figures.statistics.grant_delays);

@@ -20,4 +20,8 @@ struct ManagerFigures {
 Response manager_metrics(const Request& request, const ManagerFigures& figures);  // /metrics
 Response manager_beans(const Request& request, const ManagerFigures& figures);    // /jmx
 
+// The same for a standby, which has only itself to speak of.
+Response standby_metrics();
+Response standby_beans(const Request& request);
+
 }  // namespace heddle::web

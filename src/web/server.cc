@@ -226,7 +226,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     return Reply([mailbox = shared_.mailbox, weak = weak_from_this()](Reply::Render render) {
       mailbox->post([weak, make_response = std::move(render)]() mutable {
         if (const auto self = weak.lock(); self && self->socket_.is_open()) {
-          self->respond(make_response());
+          const auto& may_answer = self->shared_.settings.may_answer;
+          !may_answer || may_answer() ? self->respond(make_response()) : self->close();
         }
       });
     });
@@ -442,23 +443,10 @@ class BeastServer final : public Server {
     io_.stop();
   }
 
-  // Asio's own sockets would be inherited by the programs that a node starts.
-  Result<> listen(const HostPort& address) {
-    const IpAddress ip = HEDDLE_TRY(resolve(address.host)).front();
-    const Tcp::endpoint endpoint(asio::ip::make_address(to_string(ip)), address.port);
-    protocol_ = endpoint.protocol();
-    UniqueFd fd(::socket(protocol_.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    const int on = 1;
-    if (!fd || ::setsockopt(fd.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
-        ::setsockopt(fd.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) != 0 ||
-        ::bind(fd.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
-        ::listen(fd.get(), SOMAXCONN) != 0) {
-      const int code = errno;
-      return fail_errno(fmt::format("cannot listen for HTTP on {}", to_string(address)), code);
-    }
-    acceptor_.assign(protocol_, fd.release());
-    port_ = acceptor_.local_endpoint().port();
-    return {};
+  void listen(ListeningSocket socket) {
+    protocol_ = socket.is_v4 ? Tcp::v4() : Tcp::v6();
+    acceptor_.assign(protocol_, socket.fd.release());
+    port_ = socket.address.port;
   }
 
   void serve(Routes routes) override {
@@ -545,9 +533,14 @@ Result<std::unique_ptr<Server>> Server::start(const HostPort& address, Settings 
 
 Result<std::unique_ptr<Server>> Server::bind(const HostPort& address, Settings settings,
                                              const access::Policy& policy) {
-  settings.known_hosts.push_back(address.host);
+  return bind(HEDDLE_TRY(ListeningSocket::open(address)), std::move(settings), policy);
+}
+
+Result<std::unique_ptr<Server>> Server::bind(ListeningSocket socket, Settings settings,
+                                             const access::Policy& policy) {
+  settings.known_hosts.push_back(socket.address.host);
   auto server = std::make_unique<BeastServer>(settings, policy);
-  HEDDLE_TRY(server->listen(address));
+  server->listen(std::move(socket));
   return server;
 }
 

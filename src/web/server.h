@@ -5,6 +5,7 @@
 
 #include "access/policy.h"
 #include "base/address.h"
+#include "base/listening.h"
 #include "base/result.h"
 #include "web/routes.h"
 #include "web/settings.h"
@@ -21,6 +22,8 @@ class Server {
 
   // The same in two steps, for routes that must know the port. Callers wait until serve().
   static Result<std::unique_ptr<Server>> bind(const HostPort& address, Settings settings,
+                                              const access::Policy& policy);
+  static Result<std::unique_ptr<Server>> bind(ListeningSocket socket, Settings settings,
                                               const access::Policy& policy);
   virtual void serve(Routes routes) = 0;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,9 @@ struct Settings {
   Duration patience = std::chrono::seconds(30);
   Duration extra_patience{};  // with handlers, where some of them wait for another server
   Duration max_response_time = std::chrono::minutes(10);
+
+  // Asked before a handler's response leaves. If it says no, the connection is closed.
+  std::function<bool()> may_answer;
 };
 
 // `prefix` is that of the daemon's own keys, such as "yarn.nodemanager".

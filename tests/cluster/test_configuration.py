@@ -83,7 +83,6 @@ def test_what_cannot_be_given_stops_the_start(cluster, daemon):
         "hadoop.security.authorization": True,
         "hadoop.rpc.protection": "privacy",
         "yarn.http.policy": "HTTPS_ONLY",
-        "yarn.resourcemanager.ha.enabled": True,
     }
     cluster.yarn |= asked
     cluster.write_conf()

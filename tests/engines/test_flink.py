@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.cluster import free_port, wait_for
-from support.programs import QUICK_JVM, hadoop_yarn
+from support.cluster import wait_for
+from support.programs import QUICK_JVM
 
 FLINK_HOME = Path(importlib.util.find_spec("pyflink").origin).parent
 COUNTS = "{1=10, 2=90, 3=900, 4=9000, 5=90000}"
@@ -86,25 +86,10 @@ def test_a_job_with_two_task_managers(cluster, hdfs, job):
     assert len(finish(cluster, folder)) == 3, "a master and two task managers, none replaced"
 
 
-def start_zookeeper(cluster):
-    port = free_port()
-    settings = {
-        "dataDir": cluster.dir / "zookeeper",
-        "clientPort": port,
-        "clientPortAddress": "127.0.0.1",
-        "admin.enableServer": "false",
-    }
-    file = cluster.dir / "zoo.cfg"
-    file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-    main = "org.apache.zookeeper.server.ZooKeeperServerMain"
-    cluster.spawn("zookeeper", hadoop_yarn(), main, file).wait_for_ports([port])
-    return f"127.0.0.1:{port}"
-
-
-def test_the_task_managers_outlive_their_master(cluster, hdfs, job):
+def test_the_task_managers_outlive_their_master(cluster, hdfs, zookeeper, job):
     settings = {
         "high-availability.type": "zookeeper",
-        "high-availability.zookeeper.quorum": start_zookeeper(cluster),
+        "high-availability.zookeeper.quorum": zookeeper.address,
         "high-availability.zookeeper.client.session-timeout": "10s",
         "high-availability.storageDir": f"{hdfs.url}/tmp/{cluster.dir.name}-state",
         "resourcemanager.previous-worker.recovery.timeout": "5min",

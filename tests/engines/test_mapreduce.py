@@ -19,15 +19,19 @@ from support.mapreduce import (
     run_streaming,
     start_history_server,
 )
+from support.pair import Pair
 from support.programs import hadoop_yarn
 
 MAPS = 4
 
 
-def start(cluster, java=""):
+def start(cluster, java="", pair=None):
     """Nodes so small that the maps cannot all be on one, each with two local directories."""
     prepare_for_mapreduce(cluster)
-    cluster.start_manager(hadoop_yarn() if java == "manager" else None)
+    if pair:
+        pair.start_both()
+    else:
+        cluster.start_manager(hadoop_yarn() if java == "manager" else None)
     for name in ("node1", "node2"):
         folders = f"{cluster.dir}/{name}/local,{cluster.dir}/{name}/local2"
         own = {"yarn.nodemanager.resource.memory-mb": 1536, "yarn.nodemanager.local-dirs": folders}
@@ -93,14 +97,16 @@ def test_wordcount_while_its_nodes_are_killed(cluster):
     wait_for("clean-up", lambda: not list(cluster.dir.glob("node*/local*/usercache/*/appcache/*")))
 
 
-def test_a_job_outlives_its_manager(cluster):
-    start(cluster, java="node2")
+@pytest.mark.parametrize("by", ["restart", "failover"])
+def test_a_job_outlives_its_manager(cluster, zookeeper, by):
+    pair = Pair(cluster, zookeeper.address) if by == "failover" else None
+    start(cluster, java="node2", pair=pair)
     counts = write_words(cluster.dir / "in")
     with ThreadPoolExecutor() as background:
         running = background.submit(run_example, cluster, "wordcount", "in", "out")
         wait_for("a map to end", lambda: nodes_with_maps(cluster), 200)
         assert not (cluster.dir / "out/_SUCCESS").exists()
-        cluster.restart_manager()
+        pair.fail_over("rm1", "rm2") if pair else cluster.restart_manager()
         job = running.result()
     assert_clean_shuffle(job, MAPS, 1)
     assert read_output(cluster.dir / "out") == {word: str(n) for word, n in counts.items()}

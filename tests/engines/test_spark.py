@@ -11,6 +11,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from support.cluster import wait_for
+from support.pair import Pair
 from support.programs import QUICK_JVM, under_test
 from support.web import fetch
 
@@ -160,6 +161,20 @@ def test_a_job_outlives_its_manager(cluster):
             wait_for("containers", lambda n=containers: len(list(cluster.dir.glob(logs))) >= n, 200)
             assert not (cluster.dir / "answer.json").exists()
             cluster.restart_manager()
+        job.result()
+    assert_ended_well(cluster)
+
+
+def test_a_job_goes_on_through_a_failover(cluster, zookeeper):
+    pair = Pair(cluster, zookeeper.address)
+    pair.start_both()
+    cluster.start_node("node1"), cluster.start_node("node2")
+    with ThreadPoolExecutor() as background:
+        job = background.submit(run_job, cluster, *spark_submit(cluster, "cluster", INSTALLED_JARS))
+        logs = "node*/logs/application_*/container_*/stderr"
+        wait_for("the executors", lambda: len(list(cluster.dir.glob(logs))) >= 3, 200)
+        assert not (cluster.dir / "answer.json").exists()
+        pair.fail_over("rm1", "rm2")
         job.result()
     assert_ended_well(cluster)
 

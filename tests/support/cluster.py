@@ -119,6 +119,14 @@ class Daemon:
     def kill(self) -> None:
         self.stop(signal.SIGKILL)
 
+    def freeze(self) -> None:
+        """Returns once all of its threads have stopped, which is later than the signal."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+
+    def thaw(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+
     def wait_for_ports(self, ports: Iterable[int]) -> None:
         """Returns once it listens on them all, or has exited."""
 

@@ -16,6 +16,7 @@ namespace {
 
 // As long as Hadoop's own masters wait for their manager.
 constexpr Duration kManagerPatience = std::chrono::minutes(15);
+constexpr Duration kFailoverPatience = std::chrono::seconds(20);
 
 template <class Response>
 bool must_register(const rpc::CallResult<Response>& response) {
@@ -24,17 +25,18 @@ bool must_register(const rpc::CallResult<Response>& response) {
 
 }  // namespace
 
-SchedulerLink::SchedulerLink(HostPort scheduler, const proto::Token& token,
+SchedulerLink::SchedulerLink(std::vector<HostPort> schedulers, const proto::Token& token,
                              const Resources& container_size)
-    : scheduler_(std::move(scheduler)), container_size_(container_size) {
+    : schedulers_(std::move(schedulers)), container_size_(container_size) {
   use_token(token);
 }
 
 void SchedulerLink::use_token(const proto::Token& token) {
   client_ = std::make_unique<rpc::BlockingClient>(
-      rpc::ClientOptions{.address = scheduler_,
-                         .protocol = std::string(protocol::kMasterProtocol),
-                         .token = protocol::to_rpc(token)});
+      rpc::ClientOptions{.protocol = std::string(protocol::kMasterProtocol),
+                         .token = protocol::to_rpc(token),
+                         .failover_patience = kFailoverPatience}
+          .at(schedulers_));
 }
 
 template <class Request, class Response>

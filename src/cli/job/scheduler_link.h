@@ -14,11 +14,12 @@
 
 namespace heddle::cli {
 
-// A master's side of its protocol, for containers of one size. It rides out a manager that is away
-// or has restarted, and follows its token as the keys roll.
+// A master's side of its protocol, for containers of one size. It rides out a manager that is away,
+// has restarted or has failed over, and follows its token as the keys roll.
 class SchedulerLink {
  public:
-  SchedulerLink(HostPort scheduler, const proto::Token& token, const Resources& container_size);
+  SchedulerLink(std::vector<HostPort> schedulers, const proto::Token& token,
+                const Resources& container_size);
 
   // Port 0 says that the master serves nothing.
   Result<> register_at(const HostPort& own_address, bool may_be_wrong);
@@ -35,7 +36,7 @@ class SchedulerLink {
   void use_token(const proto::Token& token);
   Result<> register_again();
 
-  HostPort scheduler_;
+  std::vector<HostPort> schedulers_;
   Resources container_size_;
   std::unique_ptr<rpc::BlockingClient> client_;
   proto::RegisterApplicationMasterRequest registration_;

@@ -51,9 +51,9 @@ std::string node_version() {
 ManagerLink::ManagerLink(Tools tools, std::string user, Listener listener)
     : tools_(tools),
       listener_(std::move(listener)),
-      client_(tools.network, {.address = tools.settings.manager,
-                              .protocol = std::string(protocol::kTrackerProtocol),
-                              .user = std::move(user)}),
+      client_(tools.network, rpc::ClientOptions{.protocol = std::string(protocol::kTrackerProtocol),
+                                                .user = std::move(user)}
+                                 .at(tools.settings.managers)),
       label_(tools.settings.label_resync),
       size_(tools.settings.offer.resources) {}
 
@@ -182,7 +182,7 @@ void ManagerLink::registered(const proto::RegisterNodeManagerResponse& response)
     dismiss(response.diagnostics_message());
     return;
   }
-  log::info("Registered with the manager at {} as {}", to_string(tools_.settings.manager),
+  log::info("Registered with the manager at {} as {}", to_string(client_.address()),
             to_string(tools_.node.id));
   is_registered_ = true;
   if (response.has_resource()) {
@@ -233,7 +233,7 @@ void ManagerLink::heard(const proto::NodeHeartbeatResponse& response, const Told
     case proto::NORMAL: break;
   }
   if (!last_failure_.empty()) {
-    log::info("The manager at {} answers again", to_string(tools_.settings.manager));
+    log::info("The manager at {} answers again", to_string(client_.address()));
   }
   response_id_ = response.response_id();
   for (const ContainerId& id : told.ended) {
@@ -320,7 +320,7 @@ void ManagerLink::failed(const rpc::CallError& error) {
   const std::string cause = error.message.empty() ? "no cause is given" : error.message;
   if (std::exchange(last_failure_, cause) != cause && !is_silent_) {
     log::warn("A call to the manager at {} failed, and will be tried until it works: {}",
-              to_string(tools_.settings.manager), cause);
+              to_string(client_.address()), cause);
   }
   retry_delay_ = std::clamp(retry_delay_ * 2, kFirstRetry, kUsualHeartbeat);
   call_after(retry_delay_);

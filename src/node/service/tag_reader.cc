@@ -13,14 +13,14 @@ constexpr Duration kPatience = std::chrono::seconds(2);
 }  // namespace
 
 TagReader::TagReader(Executor& owner, rpc::Network& network, const Trust& trust,
-                     const HostPort& manager, std::string user)
+                     const std::vector<HostPort>& managers, std::string user)
     : owner_(owner),
       trust_(trust),
-      client_(network, {.address = manager,
-                        .protocol = std::string(protocol::kClientProtocol),
-                        .user = std::move(user),
-                        .connect_timeout = kPatience,
-                        .call_timeout = kPatience}) {}
+      client_(network, rpc::ClientOptions{.protocol = std::string(protocol::kClientProtocol),
+                                          .user = std::move(user),
+                                          .connect_timeout = kPatience,
+                                          .call_timeout = kPatience}
+                           .at(managers)) {}
 
 void TagReader::find(const ApplicationId& id, Wishes::TagsFound done) {
   if (trust_.tokens_carry_wishes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "node/keep/wishes.h"
 #include "node/service/trust.h"
@@ -11,8 +12,8 @@ namespace heddle::node {
 // Hadoop's manager takes no tags to a node, so the node reads them in the application's report.
 class TagReader {
  public:
-  TagReader(Executor& owner, rpc::Network& network, const Trust& trust, const HostPort& manager,
-            std::string user);
+  TagReader(Executor& owner, rpc::Network& network, const Trust& trust,
+            const std::vector<HostPort>& managers, std::string user);
 
   // Under a manager that puts them in its tokens, it finds none, and at once.
   void find(const ApplicationId& id, Wishes::TagsFound done);

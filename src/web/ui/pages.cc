@@ -46,18 +46,22 @@ bool fits_policy(std::string_view host) {
   });
 }
 
-std::string frame_ancestors(const HostPort& manager, const std::vector<std::string>& other_names) {
-  // The loopback names are those of a cluster on one machine, or of a tunnel to the manager.
-  std::string sources = fmt::format("http://localhost:{0} http://127.0.0.1:{0}", manager.port);
-  if (fits_policy(manager.host)) {
-    sources += " http://" + to_string(manager);
-  }
-  for (const std::string& name : other_names) {
-    if (fits_policy(name)) {
-      sources += fmt::format(" http://{0}:{1} http://{0}", name, manager.port);
+std::string frame_ancestors(const std::vector<HostPort>& managers,
+                            const std::vector<std::string>& other_names) {
+  std::string sources;
+  for (const HostPort& manager : managers) {
+    // The loopback names are those of a cluster on one machine, or of a tunnel to the manager.
+    sources += fmt::format(" http://localhost:{0} http://127.0.0.1:{0}", manager.port);
+    if (fits_policy(manager.host)) {
+      sources += " http://" + to_string(manager);
+    }
+    for (const std::string& name : other_names) {
+      if (fits_policy(name)) {
+        sources += fmt::format(" http://{0}:{1} http://{0}", name, manager.port);
+      }
     }
   }
-  return "frame-ancestors " + sources;
+  return "frame-ancestors" + sources;
 }
 
 }  // namespace
@@ -71,11 +75,11 @@ void add_manager_pages(Routes& routes) {
   }
 }
 
-void add_node_pages(Routes& routes, const HostPort& manager,
+void add_node_pages(Routes& routes, const std::vector<HostPort>& managers,
                     const std::vector<std::string>& other_names) {
   add_assets(routes, "viewer.js");
   routes.add("GET", "/node/application/{id}",
-             page("viewer.html", frame_ancestors(manager, other_names)));
+             page("viewer.html", frame_ancestors(managers, other_names)));
 }
 
 }  // namespace heddle::web::ui

@@ -100,7 +100,7 @@ TEST(Variables, AreBounded) {
 
 TEST(ManagerAddresses, SayWhetherTheHostWasConfigured) {
   Site site = Site::of({{"yarn.resourcemanager.address", "${yarn.resourcemanager.hostname}:1"}});
-  ManagerAddresses addresses = read_manager_addresses(site);
+  ManagerAddresses addresses = read_managers(site).all.front();
   EXPECT_EQ(addresses.client.value, (Address{"0.0.0.0", 1}));
   EXPECT_EQ(addresses.web.value, (Address{"0.0.0.0", 8088}));
   EXPECT_EQ(addresses.client.origin.file + addresses.web.origin.file, "");
@@ -108,7 +108,7 @@ TEST(ManagerAddresses, SayWhetherTheHostWasConfigured) {
 
   site.set("yarn.resourcemanager.hostname", "rm");
   site.set("yarn.resourcemanager.bind-host", "::");
-  addresses = read_manager_addresses(site);
+  addresses = read_managers(site).all.front();
   EXPECT_EQ(addresses.client.value, (Address{"rm", 1}));
   EXPECT_EQ(addresses.scheduler.value, (Address{"rm", 8030}));
   EXPECT_EQ(addresses.resource_tracker.value.port, 8031);
@@ -122,10 +122,8 @@ TEST(Start, IsRefusedForWhatWeCannotGive) {
                                               {"hadoop.security.authorization", "TRUE"},
                                               {"hadoop.rpc.protection", "integrity, privacy"},
                                               {"hadoop.http.authentication.type", "kerberos"},
-                                              {"yarn.http.policy", "HTTPS_ONLY"},
-                                              {"yarn.resourcemanager.ha.enabled", "true"}}) {
+                                              {"yarn.http.policy", "HTTPS_ONLY"}}) {
     Site site = Site::of({{key, value}});
-    read_manager_addresses(site);
     const auto started = approve_start(site, Daemon::kNode);
     ASSERT_FALSE(started) << key;
     EXPECT_THAT(started.error().message, HasSubstr(key));

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "manager/pair/settings.h"
+
+// What an operator can do to a pair's store, while no manager leads.
+namespace heddle::manager {
+
+Result<> format_state_of_pair(const PairSettings& settings);
+Result<> format_queue_edits_of_pair(const PairSettings& settings);
+
+}  // namespace heddle::manager
