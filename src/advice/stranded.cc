@@ -139,8 +139,9 @@ class StrandedFinder {
 
   void judge_size(Stranded subject, QueueIndex leaf, scheduler::PoolIndex pool,
                   const Resources& size) {
-    const QueueIndex successor = after_.queue_names().find(subject.queue).value();
-    if (auto cause = why_unfit(after_, successor, pool, size);
+    // A queue on demand may have gone with its last application, if that ended in the trial.
+    const auto successor = after_.queue_names().find(subject.queue);
+    if (auto cause = successor ? why_unfit(after_, *successor, pool, size) : std::nullopt;
         cause && !why_unfit(before_, leaf, pool, size)) {
       subject.text = *std::move(cause);
       found_.push_back(std::move(subject));

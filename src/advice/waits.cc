@@ -6,6 +6,7 @@
 
 #include "advice/knob.h"
 #include "base/text.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::advice {
 namespace {
@@ -75,7 +76,7 @@ std::vector<Limit> list_limits(const Live& live, const scheduler::Ask& ask,
   if (!obstacles.lacks_room) {
     const Resources idle = max_each(scheduler.nodes().zone(ask.pool).free(), {});
     const std::string clause = fmt::format("{} has {} idle", scheduler::describe_partition(label),
-                                           types.describe(kMemory, idle.memory_mb()));
+                                           describe_rounded(types, kMemory, idle.memory_mb()));
     limits.push_back({.reason = "idle", .text = as_sentence(clause)});
   }
   return limits;

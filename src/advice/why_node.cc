@@ -5,6 +5,7 @@
 
 #include "advice/waits.h"
 #include "base/text.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::advice {
 namespace {
@@ -99,8 +100,8 @@ void explain_node(const Live& live, const cluster::Node& node, const cluster::Re
   const scheduler::Node& seated = scheduler.nodes().all()[node.seat];
   answer.summary = fmt::format("Node {}{} has {} free of {}.", answer.subject,
                                status.label.empty() ? "" : ", in partition " + status.label + ",",
-                               answer.types.describe(max_each(seated.free, {})),
-                               answer.types.describe(status.capacity));
+                               describe_rounded(answer.types, max_each(seated.free, {})),
+                               describe_rounded(answer.types, status.capacity));
   note_reservations(scheduler, seated, answer);
   explain_samples(live, sort_out_waiting(scheduler, node.seat, answer), asker, answer);
 }

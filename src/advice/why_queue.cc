@@ -3,6 +3,7 @@
 #include "advice/waits.h"
 #include "base/text.h"
 #include "model/labels.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::advice {
 namespace {
@@ -15,10 +16,11 @@ void note_holdings(const scheduler::Scheduler& scheduler, scheduler::QueueIndex 
     const scheduler::Account& account = pool.ledger.account(queue);
     const bool has_work = account.usage.containers + account.usage.pending_containers > 0;
     if (index == scheduler::kDefaultPool || (pool.is_defined && has_work)) {
-      answer.notes.push_back(
-          fmt::format("In {}, it holds {}; its guarantee is {}; its maximum is {}.",
-                      scheduler::describe_partition(pool.label), types.describe(account.usage.used),
-                      types.describe(account.fair_share), types.describe(account.limits.maximum)));
+      answer.notes.push_back(fmt::format(
+          "In {}, it holds {}; its guarantee is {}; its maximum is {}.",
+          scheduler::describe_partition(pool.label), describe_rounded(types, account.usage.used),
+          describe_rounded(types, account.fair_share),
+          describe_rounded(types, account.limits.maximum)));
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include "config/queue_keys.h"
 #include "model/division.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::check {
 namespace {
@@ -52,7 +53,7 @@ std::optional<Origin> reliance_on_vcores(const config::Site& site, const QueuePl
 }
 
 std::string amount_text(const Ledger& ledger, std::size_t type, std::int64_t amount) {
-  return ledger.plan().resource_types.describe(type, amount);
+  return describe_rounded(ledger.plan().resource_types, type, amount);
 }
 
 // Judges one leaf in one partition.
@@ -155,7 +156,7 @@ class LeafJudge {
                 fmt::format("{} can start {} driver of {}, because its maximum is {}", place(),
                             ledger_.has_room(leaf_, driver, false) ? "only one" : "no",
                             plan_.resource_types.describe(driver),
-                            plan_.resource_types.describe(limits_.maximum)));
+                            describe_rounded(plan_.resource_types, limits_.maximum)));
   }
 
   [[nodiscard]] bool has_no_capacity(std::size_t queue) const {

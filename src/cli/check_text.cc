@@ -6,14 +6,15 @@
 
 #include "base/text.h"
 #include "cli/table.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::cli {
 namespace {
 
 Cells queue_cells(const check::QueueTree& tree, const check::QueueRow& row) {
   const auto amounts = [&](const Resources& each) {
-    return tree.counts_only_memory ? tree.types.describe(kMemory, each.memory_mb())
-                                   : tree.types.describe(each);
+    return tree.counts_only_memory ? describe_rounded(tree.types, kMemory, each.memory_mb())
+                                   : describe_rounded(tree.types, each);
   };
   const auto both = [&](const std::string& configured, const Resources& effective) {
     return fmt::format("{} -> {}", printable(configured), amounts(effective));
@@ -43,7 +44,7 @@ std::string partition_text(const check::QueueTree& tree, const check::Partition&
   std::string text =
       fmt::format("Queues{}, configured -> effective, in {}\n",
                   partition.label.empty() ? "" : " of the partition " + printable(partition.label),
-                  tree.types.describe(partition.size));
+                  describe_rounded(tree.types, partition.size));
   if (!partition.assumption.empty()) {
     text += fmt::format("Assumed: {}. See --nodes and --size.\n", partition.assumption);
   }

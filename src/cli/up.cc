@@ -40,7 +40,7 @@ Result<> announce_cluster(const LocalSite& local, const std::stop_token& stop) {
       return {};
     }
   }
-  log::info("The cluster is up, until Ctrl-C. REST: http://{}/ws/v1/cluster; containers' logs: {}",
+  log::info("The cluster is up, until Ctrl-C. Web UI: http://{}/; containers' logs: {}",
             to_string(manager.addresses().web.value), local.log_folder().string());
   log::info("For heddle, yarn and spark-submit to use it, run this in another terminal:");
   return write_all(STDOUT_FILENO, export_line(local.config_folder()));

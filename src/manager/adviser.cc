@@ -4,6 +4,7 @@
 
 #include "base/sleep.h"
 #include "check/examine.h"
+#include "config/queues.h"
 #include "manager/ask_owner.h"
 
 namespace heddle::manager {
@@ -32,6 +33,25 @@ check::GivenSizes sizes_of_partitions(const cluster::Cluster& cluster) {
     }
   }
   return sizes;
+}
+
+// The files as a refresh would find them. An edit can change only the queues, so one of any other
+// key is left out, or it would be judged as if a daemon read it.
+config::Site files_with_edits(const Refresher::InForce& in_force) {
+  config::Site site = in_force.site.reload();
+  config::Site probe = site;
+  config::QueueEdits followed = in_force.edits;
+  config::lay_edits_over(probe, followed);
+  config::read_queue_plan(probe);
+
+  config::QueueEdits edits = in_force.edits;
+  for (const Origin& unread : probe.unread()) {
+    if (!unread.key.starts_with("yarn.scheduler.")) {
+      edits.by_key.erase(unread.key);
+    }
+  }
+  config::lay_edits_over(site, edits);
+  return site;
 }
 
 }  // namespace
@@ -69,7 +89,7 @@ void Adviser::plan(const Actor& actor, std::string proposal_json, Done<advice::F
 void Adviser::check(Done<std::string> done) {
   post([this, tell = std::move(done)]() mutable {
     const Result<check::Report> report = check::examine(
-        context_.refresher.in_force().site.reload(), {{config::Daemon::kManager, Manager::vet}},
+        files_with_edits(context_.refresher.in_force()), {{config::Daemon::kManager, Manager::vet}},
         ask_owner(context_.owner, sizes_of_partitions));
     tell(report ? Outcome<std::string>(to_json(*report))
                 : refuse(FaultKind::kRefused, "{}", report.error().message));
@@ -90,9 +110,8 @@ void Adviser::post(web::Workers::Task task) {
   }
 }
 
-void Adviser::with_copy(Duration budget, const std::function<void(const advice::Live&)>& use) {
+cluster::Cluster Adviser::copy_cluster() {
   sleep_for(next_copy_ - steady_now(), stopping_.get_token());
-  const Refresher::InForce in_force = context_.refresher.in_force();
   std::packaged_task<cluster::Cluster(cluster::Cluster&)> copy([this](cluster::Cluster& cluster) {
     const Instant start = steady_now();
     cluster::Cluster twin = cluster;
@@ -101,10 +120,21 @@ void Adviser::with_copy(Duration budget, const std::function<void(const advice::
   });
   std::future<cluster::Cluster> copied = copy.get_future();
   context_.owner.then(std::move(copy));
-  const cluster::Cluster cluster = copied.get();
-  const Instant deadline = steady_now() + budget;
-  use({cluster, in_force.site, in_force.plan,
-       [&] { return steady_now() >= deadline || stopping_.stop_requested(); }, in_force.edits});
+  return copied.get();
+}
+
+void Adviser::with_copy(Duration budget, const std::function<void(const advice::Live&)>& use) {
+  while (true) {
+    const Refresher::InForce in_force = context_.refresher.in_force();
+    const cluster::Cluster cluster = copy_cluster();
+    // After a refresh in between, the settings would not be those of the copy.
+    if (context_.refresher.in_force().plan == in_force.plan) {
+      const Instant deadline = steady_now() + budget;
+      use({cluster, in_force.site, in_force.plan,
+           [&] { return steady_now() >= deadline || stopping_.stop_requested(); }, in_force.edits});
+      return;
+    }
+  }
 }
 
 }  // namespace heddle::manager

@@ -22,7 +22,7 @@ class Adviser {
   // May block on a look-up of the actor's groups.
   void plan(const Actor& actor, std::string proposal_json, Done<advice::Forecast> done);
 
-  // What `heddle check --json` would say of the manager's folder, at the cluster's real size.
+  // What `heddle check --json` would say of the manager's folder and edits, at the cluster's size.
   void check(Done<std::string> done);
 
   // Before the owner stops.
@@ -30,6 +30,7 @@ class Adviser {
 
  private:
   void post(web::Workers::Task task);
+  cluster::Cluster copy_cluster();
   void with_copy(Duration budget, const std::function<void(const advice::Live&)>& use);
 
   const Context& context_;

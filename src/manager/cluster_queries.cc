@@ -81,8 +81,11 @@ void list_applications(const Context& context, const rpc::Caller& caller,
     return;
   }
   const view::Viewer viewer = viewer_of(context, caller);
-  auto respond = [&context, viewer,
-                  filter = read_filter(request, viewer)](const view::Snapshot& snapshot) {
+  view::ApplicationFilter wanted = read_filter(request, viewer);
+  if (context.settings.web.filters_lists) {
+    wanted.viewable_by = viewer;
+  }
+  auto respond = [&context, viewer, filter = std::move(wanted)](const view::Snapshot& snapshot) {
     const ReportContext reporting = context.report_context();
     Outcome<proto::GetApplicationsResponse> response;
     for (const view::ApplicationRow* row : view::select(snapshot, filter)) {

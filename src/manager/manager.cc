@@ -175,7 +175,7 @@ class RunningManager final : public Manager {
     add_rest_routes(routes, context_, snapshots);
     web::ui::add_manager_pages(routes);
     web::ui::add_api(routes, {snapshots, holdings_source(owner_, publisher_), history_, *policy_,
-                              settings_.cluster.acls_enabled});
+                              settings_.cluster.acls_enabled, settings_.web.filters_lists});
     historian_ = record_history(owner_, history_);
     add_advice_routes(routes, context_, adviser_);
     add_scheduler_conf(routes, context_);

@@ -214,7 +214,8 @@ struct Node::Parts {
     web::Routes all = node_routes({settings.offer, address, health, settings.limits});
     const LogTools log_tools{threads.readers, logs, policy, address.id};
     add_log_routes(all, log_tools);
-    add_work_routes(all, {threads.owner, containers, address, log_tools});
+    add_work_routes(all,
+                    {threads.owner, containers, address, log_tools, web_settings.filters_lists});
     add_file_routes(all, {threads, keeper, policy});
     web::ui::add_node_pages(all, settings.managers_for_browsers, web_settings.known_hosts);
     add_metrics_routes(all, {threads.owner, containers, link.size(), settings.offer.types, monitor,

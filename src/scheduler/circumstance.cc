@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/labels.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::scheduler {
 namespace {
@@ -55,7 +56,7 @@ struct CircumstanceDescriber {
 
   std::string operator()(const HoldsReservation& fact) const {
     return fmt::format("room is being saved up for it on {}, which has {} free so far", fact.host,
-                       types.describe(fact.free));
+                       describe_rounded(types, fact.free));
   }
 
   std::string operator()(const RoomIsComingFree& fact) const {
@@ -65,17 +66,17 @@ struct CircumstanceDescriber {
 
   std::string operator()(const IdleInOtherPartition& fact) const {
     return fmt::format("partition {} has {} idle, which this request cannot use",
-                       partition_name(fact.label), types.describe(fact.free));
+                       partition_name(fact.label), describe_rounded(types, fact.free));
   }
 
   std::string operator()(const UnhealthyNodes& fact) const {
-    return fmt::format("{} is out of use on {}; {} says: {}", types.describe(fact.size),
+    return fmt::format("{} is out of use on {}; {} says: {}", describe_rounded(types, fact.size),
                        counted(fact.count, "unhealthy node"), to_string(fact.first), fact.report);
   }
 
   std::string operator()(const PreemptionIsOff& fact) const {
     return fmt::format("{} holds {} and is guaranteed {}, but {}", fact.queue,
-                       types.describe(fact.used), types.describe(fact.guarantee),
+                       describe_rounded(types, fact.used), describe_rounded(types, fact.guarantee),
                        preemption_state(fact.cause));
   }
 };

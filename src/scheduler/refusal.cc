@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/rounded_amounts.h"
 
 namespace heddle::scheduler {
 namespace {
@@ -14,11 +15,11 @@ struct Describer {
   std::string pool;  // "the cluster", or a partition
 
   [[nodiscard]] std::string held(const Excess& excess) const {
-    return types.describe(excess.type, excess.held);
+    return describe_rounded(types, excess.type, excess.held);
   }
 
   [[nodiscard]] std::string allowed(const Excess& excess) const {
-    return types.describe(excess.type, excess.allowed);
+    return describe_rounded(types, excess.type, excess.allowed);
   }
 
   std::string operator()(const NoNodes& /*unused*/) const {
@@ -36,11 +37,11 @@ struct Describer {
   }
 
   std::string operator()(const MasterShareReached& refusal) const {
-    std::string text =
-        fmt::format("{} in {} may hold {} ({} of {}) and hold {}",
-                    refusal.user ? fmt::format("the masters of user {}", *refusal.user) : "masters",
-                    refusal.queue, allowed(refusal.excess), to_percent_string(refusal.share.value),
-                    types.describe(refusal.excess.type, refusal.base), held(refusal.excess));
+    std::string text = fmt::format(
+        "{} in {} may hold {} ({} of {}) and hold {}",
+        refusal.user ? fmt::format("the masters of user {}", *refusal.user) : "masters",
+        refusal.queue, allowed(refusal.excess), to_percent_string(refusal.share.value),
+        describe_rounded(types, refusal.excess.type, refusal.base), held(refusal.excess));
     if (refusal.sufficient_share) {
       text += fmt::format("; it would start with {} = {}", refusal.share.origin.key,
                           to_string(*refusal.sufficient_share));
@@ -55,8 +56,8 @@ struct Describer {
             ? fmt::format("shared among {}, with {} = {}", counted(*refusal.sharers, "user"),
                           origin.key, to_percent_string(value))
             : fmt::format("its guarantee of {} times {} = {}",
-                          types.describe(refusal.excess.type, refusal.guarantee), origin.key,
-                          to_string(value));
+                          describe_rounded(types, refusal.excess.type, refusal.guarantee),
+                          origin.key, to_string(value));
     if (refusal.weight != Ratio::whole()) {
       basis += fmt::format(", times the user's weight of {}", to_string(refusal.weight));
     }
@@ -86,9 +87,10 @@ struct Describer {
   }
 
   std::string operator()(const NoNodeHasRoom& refusal) const {
-    std::string text = fmt::format("no node has that much free: {} has {} free of {} on {}", pool,
-                                   types.describe(refusal.free), types.describe(refusal.total),
-                                   counted(refusal.nodes, "node"));
+    std::string text =
+        fmt::format("no node has that much free: {} has {} free of {} on {}", pool,
+                    describe_rounded(types, refusal.free), describe_rounded(types, refusal.total),
+                    counted(refusal.nodes, "node"));
     if (refusal.reserved_nodes > 0) {
       text += fmt::format(", with {}", counted(refusal.reserved_nodes, "reservation"));
     }
@@ -124,7 +126,7 @@ struct Describer {
 
   std::string operator()(const BeyondGuarantee& note) const {
     return fmt::format("nothing is preempted for it, as it would take {} past its guarantee of {}",
-                       note.queue, types.describe(note.guarantee));
+                       note.queue, describe_rounded(types, note.guarantee));
   }
 };
 

@@ -18,6 +18,7 @@ struct Reading {
   Request request;
   std::shared_ptr<const view::Snapshot> snapshot;
   view::Viewer viewer;
+  bool filters_lists;
   PublicAddresses addresses;
 };
 
@@ -53,11 +54,14 @@ auto application_renderer(const Reading& reading, std::vector<std::string> field
 }
 
 Response get_applications(const Reading& reading) {
-  const auto filter = application_filter(reading.request.query, *reading.snapshot);
+  auto filter = application_filter(reading.request.query, *reading.snapshot);
   const auto left_out = deselected_fields(reading.request.query);
   if (!filter || !left_out) {
     return error_response(Status::kBadRequest,
                           (filter ? left_out.error() : filter.error()).message);
+  }
+  if (reading.filters_lists) {
+    filter->viewable_by = reading.viewer;
   }
   return list_response("apps", "app", select(*reading.snapshot, *filter),
                        application_renderer(reading, *left_out));
@@ -198,12 +202,14 @@ struct SnapshotHandler {
   view::Source source;
   const access::Policy& policy;
   bool acls_enabled;
+  bool filters_lists;
   PublicAddresses addresses;
 
   void operator()(Request request, Reply reply) const {
     view::Viewer viewer = viewer_of(request, policy, acls_enabled);
     source([resource = get,
-            reading = Reading{std::move(request), nullptr, std::move(viewer), addresses},
+            reading =
+                Reading{std::move(request), nullptr, std::move(viewer), filters_lists, addresses},
             back = std::move(reply)](std::shared_ptr<const view::Snapshot> snapshot) mutable {
       reading.snapshot = std::move(snapshot);
       back.render([resource, whole = std::move(reading)] { return resource(whole); });
@@ -221,12 +227,12 @@ view::Viewer viewer_of(const Request& request, const access::Policy& policy, boo
 }
 
 void add_cluster_api(Routes& routes, const view::Source& source, const access::Policy& policy,
-                     bool acls_enabled, const PublicAddresses& addresses) {
+                     bool acls_enabled, bool filters_lists, const PublicAddresses& addresses) {
   const auto add = [&](const std::string& path, Response (*get)(const Reading&)) {
     // Access lists need the viewer's groups.
     std::invoke(acls_enabled ? &Routes::add_blocking : &Routes::add, routes, "GET",
                 "/ws/v1/cluster" + path,
-                SnapshotHandler{get, source, policy, acls_enabled, addresses});
+                SnapshotHandler{get, source, policy, acls_enabled, filters_lists, addresses});
   };
   add("", get_info);
   add("/info", get_info);

@@ -20,7 +20,31 @@ bool is_write(const Request& request) {
   return request.method != "GET" && request.method != "HEAD" && request.method != "OPTIONS";
 }
 
+std::string authority_of(const Request& request) {
+  const std::vector<std::string> hosts = request.headers.all("host");
+  return hosts.size() == 1 ? to_lower(hosts[0]) : "";
+}
+
+// A page can send a write to any address, but then the browser names the page in Origin.
+Result<void, Refusal> check_origin(const Request& request) {
+  const std::string authority = authority_of(request);
+  for (const std::string& origin : request.headers.all("origin")) {
+    if (to_lower(origin) != "http://" + authority && to_lower(origin) != "https://" + authority) {
+      return forbid(fmt::format("Writes are not taken from pages of \"{}\"", origin));
+    }
+  }
+  return {};
+}
+
 }  // namespace
+
+// A page can change the User-Agent only of a request that also has an Origin.
+bool is_sent_by_browser(const Request& request) {
+  const std::string agent = request.headers.first("user-agent").value_or("");
+  return agent.starts_with("Mozilla") || agent.starts_with("Opera") ||
+         request.headers.first("origin") || request.headers.first("referer") ||
+         request.headers.first("sec-fetch-site");
+}
 
 Guard::Guard(const access::Policy& policy, const Settings& settings)
     : policy_(policy), known_hosts_{"localhost"}, cookie_lifetime_(settings.cookie_lifetime) {
@@ -37,9 +61,14 @@ Result<Pass, Refusal> Guard::check(const Peer& peer, const Request& request, Tim
     return forbid("This is one of Heddle's own ports, from which nothing is fetched for a user");
   }
   if (is_write(request)) {
-    HEDDLE_TRY(check_source(request));
+    HEDDLE_TRY(check_origin(request));
   }
   Pass pass = HEDDLE_TRY(identify(peer, request, now));
+  const Result<void, Refusal> known = check_host(request);
+  if (!known && (pass.user || is_write(request))) {
+    return std::unexpected(known.error());
+  }
+  pass.has_known_host = known.has_value();
   const auto acted_for = request.query.first("doAs");
   if (!pass.user && (is_write(request) || acted_for)) {
     return std::unexpected(Refusal{Status::kUnauthorized,
@@ -73,23 +102,17 @@ Result<Pass, Refusal> Guard::identify(const Peer& peer, const Request& request,
   return Pass{};
 }
 
-// A page can send a request to any address, but then the browser names the page in Origin. A page
-// can also point its own name at our address, but then that name is in Host.
-Result<void, Refusal> Guard::check_source(const Request& request) const {
-  const std::vector<std::string> hosts = request.headers.all("host");
-  const std::string authority = hosts.size() == 1 ? to_lower(hosts[0]) : "";
+// A page can point its own name at our address, and then read and write as if it were one of ours.
+// But then that name is in Host.
+Result<void, Refusal> Guard::check_host(const Request& request) const {
+  const std::string authority = authority_of(request);
   const auto address = config::parse_address(authority, 0);
   if (!address || !(IpAddress::parse(address->host) ||
                     std::ranges::find(known_hosts_, address->host) != known_hosts_.end())) {
     return forbid(
-        fmt::format("Writes are not taken for the host \"{}\". If that is one of this "
-                    "daemon's names, add it to {}",
+        fmt::format("Writes, and requests with a user's name, are not taken for the host \"{}\". "
+                    "If that is one of this daemon's names, add it to {}",
                     authority, kKnownHostsKey));
-  }
-  for (const std::string& origin : request.headers.all("origin")) {
-    if (to_lower(origin) != "http://" + authority && to_lower(origin) != "https://" + authority) {
-      return forbid(fmt::format("Writes are not taken from pages of \"{}\"", origin));
-    }
   }
   return {};
 }

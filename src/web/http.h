@@ -42,6 +42,7 @@ struct Request {
   std::string body;
   std::optional<std::string> user;  // the name that was believed; a write always has one
   Peer peer;
+  bool has_known_host = false;  // if not, another site's page may be reading: grant it no rights
   std::size_t connections = 0;  // that the server has now, this one included
 };
 

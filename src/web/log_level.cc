@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "config/xml_writer.h"
+#include "web/guard.h"
 
 namespace heddle::web {
 namespace {
@@ -70,10 +71,7 @@ Result<std::string, Response> change_level(const access::Policy& policy, const a
 
 // Hadoop's client changes a level with a GET, which any page can make a browser send.
 Result<access::Actor, Response> actor_of_change(const Request& request) {
-  const bool is_browser = request.headers.first("user-agent").value_or("").starts_with("Mozilla") ||
-                          request.headers.first("origin") ||
-                          request.headers.first("sec-fetch-site");
-  if (request.method != "POST" && is_browser) {
+  if (request.method != "POST" && is_sent_by_browser(request)) {
     return std::unexpected(
         error_response(Status::kForbidden, "In a browser, set a level with the form at /logLevel"));
   }

@@ -5,6 +5,7 @@
 
 #include "web/document.h"
 #include "web/form.h"
+#include "web/guard.h"
 
 namespace heddle::web {
 namespace {
@@ -92,8 +93,7 @@ Outcome<Response> put_conf(const SchedulerConf& conf, const access::Actor& actor
 // Hadoop's client does this with a GET, which any page can make a browser send with no Origin.
 Outcome<Response> format_conf(const SchedulerConf& conf, const access::Actor& actor,
                               const Request& request) {
-  const std::string agent = request.headers.first("user-agent").value_or("");
-  if (request.method != "GET" || agent.starts_with("Mozilla") || agent.starts_with("Opera")) {
+  if (request.method != "GET" || is_sent_by_browser(request)) {
     return refuse(FaultKind::kAccessDenied,
                   "This drops the queue edits, and takes a GET that is not a browser's");
   }

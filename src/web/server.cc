@@ -215,6 +215,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       return;
     }
     request.user = std::move(pass->user);
+    request.has_known_host = pass->has_known_host;
     exchange_.cookie = std::move(pass->cookie);
     exchange_.cross_origin_headers = shared_.settings.cross_origin.headers_for(request);
     close_after(shared_.settings.patience + shared_.settings.extra_patience);

@@ -16,13 +16,14 @@ namespace heddle::web {
 inline constexpr std::string_view kKnownHostsKey = "heddle.security.known-hosts";
 
 struct Settings {
-  // The names by which writes may address us, beside localhost, this machine's name, the name that
-  // we listen on and any IP address. A daemon adds the host that it advertises.
+  // The names by which writes and named callers may address us, beside localhost, this machine's
+  // name, the name that we listen on and any IP address. A daemon adds the host that it advertises.
   std::vector<std::string> known_hosts;
   Duration cookie_lifetime = std::chrono::hours(10);
   CrossOrigin cross_origin;
 
   std::vector<Pattern> secret_keys;  // those that /conf hides
+  bool filters_lists = false;        // leaves out the applications that the caller may not view
 
   std::size_t max_body_bytes = 1 << 20;
   std::size_t max_connections = 512;

@@ -101,6 +101,37 @@ def test_a_stuck_job_is_explained_planned_for_and_then_runs(cluster):
     wait_for("the second job", lambda: state(cluster, second) == "RUNNING")
 
 
+def test_why_plan_and_check_see_stored_edits(cluster):
+    key = f"{ROOT}.etl.maximum-am-resource-percent"
+    cluster.capacity |= {key: 0.5, f"{ROOT}.etl.user-limit-factor": 2}
+    cluster.start()
+    edits = f"{key}=0.1,{ROOT}.etl.maximum-capacty=60,yarn.acl.enable=perhaps"
+    output(cluster, "schedulerconf", "-global", edits)
+    job = ("run", "--detach", "--queue", "etl", "--", "sleep", "600")
+    first, second = (output(cluster, *job).strip() for _ in range(2))
+    wait_for("the first job", lambda: state(cluster, first) == "RUNNING")
+    assert f"with {key} = 0.13 (now 0.1, from scheduler-conf (" in output(cluster, "why", second)
+
+    report = get_json(url(cluster, "check"))
+    etl = next(row for row in report["partitions"][0]["queues"] if row["path"] == "root.etl")
+    assert etl["masters"]["effective"]["memory-mb"] == 1024
+    assert [row["nearest"] for row in report["misspelt"]] == [f"{ROOT}.etl.maximum-capacity"]
+    assert report["errors"] == []
+
+    def starts(*words):
+        plan = json.loads(output(cluster, "plan", "--json", *words))
+        return [row["application"] for row in plan["starts"]]
+
+    # The edit holds until the files' value of its key changes.
+    assert starts(new_files(cluster, {})) == []
+    assert starts("--set", f"{key}=0.13") == [second]
+    folder = new_files(cluster, {key: 0.13})
+    assert starts(folder) == [second]
+    shutil.copy(folder / "capacity-scheduler.xml", cluster.conf)
+    output(cluster, "rmadmin", "-refreshQueues")
+    wait_for("the second job", lambda: state(cluster, second) == "RUNNING")
+
+
 def test_the_containers_that_a_plan_names_are_those_that_are_preempted(cluster):
     prepare_for_masters(cluster)
     cluster.capacity |= {f"{ROOT}.default.capacity": 100, f"{ROOT}.etl.capacity": 0}

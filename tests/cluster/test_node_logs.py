@@ -21,11 +21,13 @@ def master(cluster):
     return Master(cluster)
 
 
-def ask(node, path, method="GET", host="127.0.0.1", accept="*/*", **query):
+def ask(node, path, method="GET", host="127.0.0.1", accept="*/*", headers=None, **query):
     """The status, the body and the headers."""
     parameters = urlencode({key.replace("_", "."): value for key, value in query.items()})
     with closing(http.client.HTTPConnection(host, node.web_port, timeout=30)) as connection:
-        connection.request(method, f"{path}?{parameters}", headers={"Accept": accept})
+        connection.request(
+            method, f"{path}?{parameters}", headers={"Accept": accept, **(headers or {})}
+        )
         reply = connection.getresponse()
         return reply.status, reply.read(), reply.headers
 
@@ -104,6 +106,16 @@ def test_a_caller_with_no_name_counts_as_its_account(cluster, master, alice, bob
         assert fetch(hers.node, f"{page_of(hers)}/stdout")[0] == 401
         assert fetch_log(hers, "stdout", user_name=alice.name)[0] == 403
         assert fetch(hers.node, f"{page_of(viewed)}/stdout") == (200, b"shared\n")
+
+
+def test_a_page_that_points_its_own_name_at_the_node_reads_no_log(master):
+    container = master.start("echo private")
+    container.wait_for_output()
+    foreign = {"Host": "other.example"}
+    assert fetch_log(container, "stdout", offset=0) == (200, b"private\n")
+    assert fetch_log(container, "stdout", headers=foreign)[0] == 401
+    status, body = fetch_log(container, "stdout", headers=foreign, user_name=container.user)
+    assert status == 403 and b"heddle.security.known-hosts" in body
 
 
 def test_a_caller_on_another_machine_must_give_a_name(cluster, alice):

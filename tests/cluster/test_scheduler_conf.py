@@ -149,7 +149,13 @@ def test_only_an_administrator_who_means_it_changes_anything(cluster):
     for method, tail in (("GET", ""), ("PUT", ""), ("POST", "/validate"), ("GET", "/format")):
         assert call(cluster, method, tail, change, user="mallory").status == 403
     assert fetch(cluster.ports["webapp"], "GET", "/ws/v1/cluster/scheduler-conf").status == 401
-    assert call(cluster, "GET", "/format", User_Agent="Mozilla/5.0").status == 403
+    for sign in (
+        {"User_Agent": "Mozilla/5.0"},
+        {"Origin": "http://other.example"},
+        {"Referer": "http://other.example/"},
+        {"Host": "other.example"},
+    ):
+        assert call(cluster, "GET", "/format", **sign).status == 403
     for body in ({"updates": []}, {"update-queue": [{}]}, "<sched-conf>"):
         assert call(cluster, "PUT", body=body).status == 400
     assert call(cluster, "GET", "/version").json() == {"configversion": {"versionID": 1}}

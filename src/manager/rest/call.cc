@@ -80,7 +80,7 @@ namespace heddle::manager {
 
 void add_rest_routes(web::Routes& routes, const Context& context, const view::Source& snapshots) {
   web::add_cluster_api(routes, snapshots, context.policy, context.settings.cluster.acls_enabled,
-                       context.web_addresses);
+                       context.settings.web.filters_lists, context.web_addresses);
   const rest::Api api{routes, context};
   add_application_resources(api);
   add_container_resources(api);

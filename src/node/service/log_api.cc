@@ -254,6 +254,9 @@ std::string reader_of(const LogTools& tools, const web::Request& request) {
   if (request.user) {
     return *request.user;
   }
+  if (!request.has_known_host) {
+    return "";
+  }
   if (!request.peer.uid) {
     return tools.logs.settings().nameless_user;
   }
@@ -262,8 +265,9 @@ std::string reader_of(const LogTools& tools, const web::Request& request) {
 }
 
 bool may_read_logs(const LogTools& tools, const std::string& reader, const LogRecord& record) {
-  return reader == record.tenant.user || tools.policy.is_administrator(reader) ||
-         Acl::parse(record.terms.viewers).admits(tools.policy.principal(reader));
+  return !reader.empty() &&
+         (reader == record.tenant.user || tools.policy.is_administrator(reader) ||
+          Acl::parse(record.terms.viewers).admits(tools.policy.principal(reader)));
 }
 
 void add_log_routes(web::Routes& routes, const LogTools& tools) {

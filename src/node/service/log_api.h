@@ -17,7 +17,7 @@ struct LogTools {
 };
 
 // Who is asking: the name that the request gave or else, on this machine, the caller's account.
-// These may block on a look-up.
+// Under an unknown Host it is nobody, and empty. These may block on a look-up.
 std::string reader_of(const LogTools& tools, const web::Request& request);
 [[nodiscard]] bool may_read_logs(const LogTools& tools, const std::string& reader,
                                  const LogRecord& record);

@@ -43,6 +43,14 @@ WorkAtHand work_of(const Containers& containers) {
   return work;
 }
 
+bool may_list(const WorkRequest& request, const std::string& reader, const ApplicationId& id) {
+  if (!request.tools.filters_lists) {
+    return true;
+  }
+  const auto record = request.logs().record_of(id);
+  return record && may_read_logs(request.tools.logs, reader, *record);
+}
+
 std::map<ApplicationId, ApplicationRow> application_rows(const WorkRequest& request) {
   std::map<ApplicationId, ApplicationRow> rows;
   for (const auto& record : request.logs().records()) {
@@ -82,9 +90,11 @@ web::Response list_applications(const WorkRequest& request) {
     return web::error_response(web::Status::kBadRequest, "that is not a state of an application");
   }
   const std::optional<std::string> user = request.http.query.first("user");
+  const std::string reader = reader_of(request.tools.logs, request.http);
   web::Json list = web::Json::object();
   for (const auto& [id, row] : application_rows(request)) {
-    if ((state.empty() || state == to_lower(row.state)) && (!user || user == row.user)) {
+    if ((state.empty() || state == to_lower(row.state)) && (!user || user == row.user) &&
+        may_list(request, reader, id)) {
       list["app"].push_back(application_json(id, row));
     }
   }
@@ -152,7 +162,9 @@ web::Response list_containers(const WorkRequest& request) {
   const std::string reader = reader_of(request.tools.logs, request.http);
   web::Json list = web::Json::object();
   for (const ContainerReport& report : request.work.containers) {
-    list["container"].push_back(container_json(request, reader, report));
+    if (may_list(request, reader, report.grant.id.attempt.application)) {
+      list["container"].push_back(container_json(request, reader, report));
+    }
   }
   return web::document("containers", std::move(list));
 }

@@ -10,6 +10,7 @@ struct WorkTools {
   const Containers& containers;
   const NodeAddress& node;
   LogTools logs;
+  bool filters_lists = false;  // to the applications whose logs the caller may read
 };
 
 // GET /ws/v1/node/apps?state=S&user=U

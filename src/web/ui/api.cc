@@ -50,6 +50,7 @@ Result<Question, Response> question_of(const Sources& sources, Request request) 
   }
   question.window = {*offset, *limit};
   question.viewer = viewer_of(question.request, sources.policy, sources.acls_enabled);
+  question.filters_lists = sources.filters_lists;
   return question;
 }
 
@@ -125,7 +126,9 @@ void show_history(const view::History& history, const Request& request, Reply re
 void add_api(Routes& routes, const Sources& sources) {
   const std::string root = "/ws/v1/heddle/ui";
   const auto add = [&](const char* path, Render render, Inquiry inquiry = nullptr) {
-    routes.add("GET", root + path, std::bind_front(ask, sources, render, inquiry));
+    // Access lists need the viewer's groups.
+    std::invoke(sources.acls_enabled ? &Routes::add_blocking : &Routes::add, routes, "GET",
+                root + path, std::bind_front(ask, sources, render, inquiry));
   };
   add("/overview", show_overview);
   add("/labels", list_labels);
@@ -138,7 +141,7 @@ void add_api(Routes& routes, const Sources& sources) {
   add("/heat", show_heat);
   add("/nodes/{id}", show_node, about_node);
   routes.add("GET", root + "/history", std::bind_front(show_history, std::cref(sources.history)));
-  routes.add("GET", root + "/session", show_session);
+  routes.add_blocking("GET", root + "/session", show_session);
   routes.add("DELETE", root + "/session", end_session);
 }
 

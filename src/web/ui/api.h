@@ -14,6 +14,7 @@ struct Sources {
   const view::History& history;
   const access::Policy& policy;
   bool acls_enabled = false;  // yarn.acl.enable
+  bool filters_lists = false;
 };
 
 // The JSON that the pages read, under /ws/v1/heddle/ui.

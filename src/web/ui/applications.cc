@@ -166,8 +166,9 @@ Json containers_json(const Question& question) {
     row["id"] = to_string(container.id);
     row["node"] = to_string(container.node);
     row["application"] = to_string(application->id);
-    row["name"] = application->name;
-    row["user"] = application->user;
+    const bool is_listed = question.may_list(*application);
+    row["name"] = is_listed ? application->name : "";
+    row["user"] = is_listed ? application->user : "";
     if (question.may_view(*application)) {
       const view::AttemptRow* attempt = application->current_attempt();
       Json& details = row["details"];
@@ -189,7 +190,8 @@ Answer list_applications(const Question& question) {
   std::map<std::string_view, std::size_t> counts;
   std::vector<const ApplicationRow*> rows;
   for (const ApplicationRow& row : question.snapshot->applications()) {
-    if ((user.empty() || row.user == user) && (queue.empty() || is_within(row.queue, queue)) &&
+    if (question.may_list(row) && (user.empty() || row.user == user) &&
+        (queue.empty() || is_within(row.queue, queue)) &&
         (search.empty() || search.matches(searchable_text(row)))) {
       ++counts[to_string(outcome_of(row))];
       if (state.empty() || to_string(outcome_of(row)) == state) {

@@ -19,6 +19,7 @@ namespace heddle::web::ui {
 struct Question {
   Request request;
   view::Viewer viewer;
+  bool filters_lists = false;
   view::Window window;
   std::shared_ptr<const view::Snapshot> snapshot;
   view::Holdings holdings;
@@ -34,6 +35,9 @@ struct Question {
     return view::may_view(*snapshot, viewer, row);
   }
 
+  [[nodiscard]] bool may_list(const view::ApplicationRow& row) const {
+    return !filters_lists || may_view(row);
+  }
   // {"memory-mb": 1024, "vcores": 1}
   [[nodiscard]] Json amounts(const Resources& resources) const;
 };

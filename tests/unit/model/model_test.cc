@@ -3,6 +3,7 @@
 #include "model/acl.h"
 #include "model/ids.h"
 #include "model/resources.h"
+#include "model/rounded_amounts.h"
 #include "model/states.h"
 
 namespace heddle {
@@ -41,6 +42,15 @@ TEST(Resources, AreDescribedForPeople) {
   EXPECT_EQ(types.describe(Resources::of(2048, 1)), "2 GB, 1 vcore");
   EXPECT_EQ(types.describe({{1536, 4, 2}}), "1536 MB, 4 vcores, 2 yarn.io/gpu");
   EXPECT_FALSE(types.add({"vcores", ""}));
+}
+
+TEST(Resources, LargeTotalsAreRounded) {
+  const ResourceTypes types;
+  EXPECT_EQ(describe_rounded(types, kMemory, 1536), "1536 MB");
+  EXPECT_EQ(describe_rounded(types, kMemory, 40960), "40 GB");
+  EXPECT_EQ(describe_rounded(types, kMemory, 40961), "40.0 GB");
+  EXPECT_EQ(describe_rounded(types, kMemory, 819'200'000), "781.2 TB");
+  EXPECT_EQ(describe_rounded(types, Resources::of(815'923, 20'000)), "796.8 GB, 20000 vcores");
 }
 
 TEST(Acl, UsersComeBeforeTheSpaceAndGroupsAfter) {

@@ -15,7 +15,7 @@ class ClusterApi : public testing::Test {
   Json get(const std::string& target, std::optional<std::string> user = {}) {
     Routes routes;
     const auto source = [this](view::Receiver receive) { receive(builder.publish()); };
-    add_cluster_api(routes, source, policy, acls_enabled, {"manager:1", "proxy:2"});
+    add_cluster_api(routes, source, policy, acls_enabled, false, {"manager:1", "proxy:2"});
     Request request{.method = "GET", .user = std::move(user)};
     EXPECT_TRUE(parse_target("/ws/v1/cluster/" + target, request));
     Response response;

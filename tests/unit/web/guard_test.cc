@@ -93,6 +93,14 @@ TEST_F(Guarding, AnyChangeSpoilsTheCookie) {
   EXPECT_EQ(write_with(remote, CookieSigner().issue("ann", now)), "401");
 }
 
+TEST_F(Guarding, UnderAnUnknownHostOnlyNamelessReadsAreServed) {
+  const std::pair<std::string, std::string> foreign("host", "other.example:8088");
+  EXPECT_EQ(outcome(remote, "GET", {{"user.name", "ann"}}, {{"host", "rm.example"}}), "ann");
+  EXPECT_EQ(outcome(remote, "GET", {{"user.name", "ann"}}, {foreign}), "403");
+  EXPECT_EQ(outcome(remote, "GET", {}, {foreign, {"cookie", cookie()}}), "403");
+  EXPECT_EQ(outcome(remote, "GET", {}, {foreign}), "");
+}
+
 TEST_F(Guarding, WritesNeedAKnownHostAndNoForeignOrigin) {
   const auto write = [this](const Pairs& headers) {
     return outcome(remote, "POST", {{"user.name", "ann"}}, headers);
