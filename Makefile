@@ -23,7 +23,7 @@ CXX_FILES = $(shell find $(wildcard src tests bench) -name '*.cc' -o -name '*.h'
 SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclude='*.*' \
                 $(wildcard .ci packaging scripts tests bench))
 
-.PHONY: all run package test test-unit test-cluster test-engines soak soak-faults
+.PHONY: all run package test test-unit test-cluster test-engines soak soak-faults soak-chaos
 .PHONY: bench bench-recovery bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
@@ -56,7 +56,11 @@ test-engines: all
 	@scripts/setup cluster python engines
 	$(RUN_PYTEST) tests/engines
 
-soak: soak-faults
+soak: soak-faults soak-chaos
+
+soak-chaos: all
+	@scripts/setup cluster python
+	$(RUN_PYTEST) --capture=no tests/soak/test_chaos.py
 
 soak-faults: all
 	$(BUILD) --target heddle-soak
