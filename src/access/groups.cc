@@ -51,6 +51,12 @@ std::vector<std::string> Groups::of(const std::string& name, Instant now) const 
   return groups;
 }
 
+bool Groups::knows(const std::string& name, Instant now) const {
+  const std::scoped_lock lock(mutex_);
+  const auto known = cache_.find(name);
+  return overrides_.contains(name) || (known != cache_.end() && now < known->second.expiry);
+}
+
 void Groups::forget() const {
   const std::scoped_lock lock(mutex_);
   cache_.clear();

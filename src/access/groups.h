@@ -18,6 +18,9 @@ class Groups {
   explicit Groups(config::Site& site);
 
   [[nodiscard]] std::vector<std::string> of(const std::string& name, Instant now) const;
+
+  // Whether of() can answer without a look-up.
+  [[nodiscard]] bool knows(const std::string& name, Instant now) const;
   void forget() const;
 
  private:

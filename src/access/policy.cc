@@ -216,6 +216,10 @@ Principal Policy::principal(const std::string& name) const {
   return {name, groups_.of(name, steady_now())};
 }
 
+bool Policy::knows_groups(const std::string& name) const {
+  return groups_.knows(name, steady_now());
+}
+
 bool Policy::is_administrator(const std::string& name) const {
   if (name == "root" || name == daemon_.name) {
     return true;

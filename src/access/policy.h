@@ -60,6 +60,12 @@ class Policy {
   [[nodiscard]] bool is_administrator(const std::string& name) const;
   [[nodiscard]] Result<> may_administer(const std::string& name) const;
 
+  // Whether those can answer without one.
+  [[nodiscard]] bool knows_groups(const std::string& name) const;
+  [[nodiscard]] bool has_administrator_groups() const {
+    return !administrators_.load()->groups.empty();
+  }
+
   // Each name's groups will be looked up afresh.
   void forget_groups() const { groups_.forget(); }
 

@@ -8,6 +8,7 @@
 #include "config/fair/edits.h"
 #include "config/fair/plan.h"
 #include "config/json_rules.h"
+#include "config/json_shape.h"
 #include "config/queue_keys.h"
 #include "config/queues.h"
 
@@ -17,7 +18,7 @@ namespace {
 using check::Json;
 
 // An element of the deepest allocation file, and what it holds.
-constexpr int kMaxProposalDepth = (2 * config::kMaxXmlTreeDepth) + 8;
+constexpr std::size_t kMaxProposalDepth = (2 * config::kMaxXmlTreeDepth) + 8;
 
 Json element_json(const config::XmlElement& element) {
   return check::located(element.origin,
@@ -146,17 +147,10 @@ std::string to_json(const Proposal& proposal) {
 }
 
 Result<Proposal> parse_proposal(std::string_view json) {
-  int deepest = 0;
-  const auto keeps = [&deepest](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    deepest = std::max(deepest, depth);
-    return deepest <= kMaxProposalDepth;
-  };
+  HEDDLE_TRY(
+      config::check_json_shape(json, "a proposal", kMaxProposalDepth, config::kMaxOrderedJsonKeys));
   try {
-    const Json parsed = Json::parse(json, keeps);
-    if (deepest > kMaxProposalDepth) {
-      return fail("a proposal may be nested {} deep", kMaxProposalDepth);
-    }
-    return read_proposal(parsed);
+    return read_proposal(Json::parse(json));
   } catch (const Json::exception& error) {
     return fail(R"(that is no proposal, such as {{"set": {{"KEY": "VALUE"}}}}: {})", error.what());
   }

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "config/json_shape.h"
 #include "config/queue_keys.h"
 #include "config/text_file.h"
 #include "config/xml_events.h"
@@ -135,6 +136,11 @@ Result<MappingRule> parse_json_rule(const Json& json) {
 
 std::vector<MappingRule> parse_json_rules(Site& site, const std::string& text,
                                           const Origin& origin) {
+  if (const Result<> shape = check_json_shape(text, "it", kMaxJsonDepth, kMaxOrderedJsonKeys);
+      !shape) {
+    site.reject({origin, shape.error().message});
+    return {};
+  }
   Json document;
   try {
     document = Json::parse(text);

@@ -212,6 +212,37 @@ Context new_context(Parse& parse) {
   return context;
 }
 
+// libxml2 compares each attribute with all before it, and only then reports the element. So it gets
+// a user's text in pieces, and no more once its table of attributes has outgrown the limit.
+bool read_from_user(xmlParserCtxt& context, std::string_view text, const char* encoding) {
+  struct Source {
+    const xmlParserCtxt& context;
+    std::string_view rest;
+  } source{context, text};
+  const auto read = [](void* opaque, char* buffer, int size) {
+    auto& [parser, rest] = *static_cast<Source*>(opaque);
+    // Five entries for each attribute, in a table that grows by doubling; two for a namespace.
+    if (parser.maxatts / 20 > kMaxXmlAttributes || parser.nsNr / 2 > kMaxXmlAttributes) {
+      rest = {};
+    }
+    const std::size_t count = rest.copy(buffer, size);
+    rest.remove_prefix(count);
+    return static_cast<int>(count);
+  };
+  context.sax->startElementNs = [](void* current, const xmlChar* name, const xmlChar* prefix,
+                                   const xmlChar* uri, int namespace_count,
+                                   const xmlChar** namespaces, int attribute_count,
+                                   int defaulted_count, const xmlChar** fields) {
+    if (attribute_count + (static_cast<xmlParserCtxt*>(current)->nsNr / 2) > kMaxXmlAttributes) {
+      Parse::of(current).stopped = true;
+    }
+    on_open(current, name, prefix, uri, namespace_count, namespaces, attribute_count,
+            defaulted_count, fields);
+  };
+  xmlFreeDoc(xmlCtxtReadIO(&context, read, nullptr, &source, "text", encoding, XML_PARSE_NONET));
+  return context.wellFormed != 0 && !Parse::of(&context).stopped;
+}
+
 Result<UniqueFd> open_within(const fs::path& file, std::size_t& budget) {
   const std::size_t size = HEDDLE_TRY(regular_file_size(file));
   if (size > budget) {
@@ -254,9 +285,7 @@ bool parse_xml_element(std::string_view text, XmlListener& listener) {
   std::vector<Problem> problems;
   Parse parse{listener, budget, problems};
   const Context context = new_context(parse);
-  xmlFreeDoc(xmlCtxtReadMemory(context.get(), text.data(), static_cast<int>(text.size()), "element",
-                               "UTF-8", XML_PARSE_NONET));
-  return context->wellFormed != 0;
+  return read_from_user(*context, text, "UTF-8");
 }
 
 bool parse_xml_document(std::string_view text, XmlListener& listener) {
@@ -272,9 +301,7 @@ bool parse_xml_document(std::string_view text, XmlListener& listener) {
     Parse::of(current).stopped = true;
     xmlStopParser(static_cast<xmlParserCtxt*>(current));
   };
-  xmlFreeDoc(xmlCtxtReadMemory(context.get(), text.data(), static_cast<int>(text.size()),
-                               "document", nullptr, XML_PARSE_NONET));
-  return !text.empty() && context->wellFormed != 0 && !parse.stopped;
+  return !text.empty() && read_from_user(*context, text, nullptr);
 }
 
 Result<fs::path> local_file(std::string_view reference, const fs::path& folder) {

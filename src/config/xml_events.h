@@ -13,6 +13,9 @@
 
 namespace heddle::config {
 
+// Of one element, with the namespaces that are declared around it, in XML that comes from a user.
+inline constexpr int kMaxXmlAttributes = 1000;
+
 using Attributes = std::map<std::string, std::string, std::less<>>;
 
 // Hears a document's elements, by their local names, with entities already replaced.

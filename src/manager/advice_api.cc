@@ -76,10 +76,12 @@ void add_advice_routes(web::Routes& routes, const Context& context, Adviser& adv
             {request.user.value(), request.peer}, std::move(request.body),
             json_answer<advice::Forecast>(std::move(reply), web::Status::kBadRequest, kAsJson));
       });
-  routes.add("GET", "/ws/v1/heddle/check", [&adviser](const web::Request&, web::Reply reply) {
-    adviser.check(
-        json_answer<std::string>(std::move(reply), web::Status::kInternalError, std::identity()));
-  });
+  routes.add("GET", "/ws/v1/heddle/check",
+             [&adviser](const web::Request& request, web::Reply reply) {
+               adviser.check(caller_key(request.peer, request.user.value_or("")),
+                             json_answer<std::string>(std::move(reply), web::Status::kInternalError,
+                                                      std::identity()));
+             });
 }
 
 }  // namespace heddle::manager

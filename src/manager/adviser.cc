@@ -63,7 +63,8 @@ void Adviser::why(advice::Question question, Done<advice::Answer> done) {
       tell(*std::move(answer));
       return;
     }
-    post([this, hard = std::move(asked), tell_later = std::move(tell)]() mutable {
+    const std::string caller = asked.asker.principal.name;
+    worker_.post(caller, [this, hard = std::move(asked), tell_later = std::move(tell)]() mutable {
       with_copy(kTimeForWhy, [&](const advice::Live& live) { tell_later(explain(live, hard)); });
     });
   });
@@ -74,20 +75,21 @@ void Adviser::plan(const Actor& actor, std::string proposal_json, Done<advice::F
   if (turn_down(check_administrator(context_, actor), done)) {
     return;
   }
-  post([this, json = std::move(proposal_json), tell = std::move(done)]() mutable {
-    const Result<advice::Proposal> proposal = advice::parse_proposal(json);
-    if (!proposal) {
-      tell(refuse(FaultKind::kRefused, "{}", proposal.error().message));
-      return;
-    }
-    const auto principal_of = std::bind_front(&access::Policy::principal, &context_.policy);
-    with_copy(kTimeForPlan,
-              [&](const advice::Live& live) { tell(forecast(live, *proposal, principal_of)); });
-  });
+  worker_.post(
+      actor.name, [this, json = std::move(proposal_json), tell = std::move(done)]() mutable {
+        const Result<advice::Proposal> proposal = advice::parse_proposal(json);
+        if (!proposal) {
+          tell(refuse(FaultKind::kRefused, "{}", proposal.error().message));
+          return;
+        }
+        const auto principal_of = std::bind_front(&access::Policy::principal, &context_.policy);
+        with_copy(kTimeForPlan,
+                  [&](const advice::Live& live) { tell(forecast(live, *proposal, principal_of)); });
+      });
 }
 
-void Adviser::check(Done<std::string> done) {
-  post([this, tell = std::move(done)]() mutable {
+void Adviser::check(const std::string& caller, Done<std::string> done) {
+  worker_.post(caller, [this, tell = std::move(done)]() mutable {
     const Result<check::Report> report = check::examine(
         files_with_edits(context_.refresher.in_force()), {{config::Daemon::kManager, Manager::vet}},
         ask_owner(context_.owner, sizes_of_partitions));
@@ -98,16 +100,7 @@ void Adviser::check(Done<std::string> done) {
 
 void Adviser::stop() {
   stopping_.request_stop();
-  std::unique_lock lock(mutex_);
-  const std::unique_ptr<web::Workers> ending = std::move(worker_);
-  lock.unlock();
-}
-
-void Adviser::post(web::Workers::Task task) {
-  const std::scoped_lock lock(mutex_);
-  if (worker_) {
-    worker_->post(std::move(task));
-  }
+  worker_.stop();
 }
 
 cluster::Cluster Adviser::copy_cluster() {

@@ -5,14 +5,15 @@
 
 #include "advice/forecast.h"
 #include "advice/why.h"
+#include "base/workers.h"
 #include "manager/acts.h"
 #include "web/routes.h"
-#include "web/workers.h"
 
 namespace heddle::manager {
 
 // Answers `why` and `plan` on a thread of its own, one question at a time, from a copy of the
-// cluster. A question that finds too many before it is dropped, with its `done`.
+// cluster. Users take turns. One who has too many questions waiting loses the next, with its
+// `done`.
 class Adviser {
  public:
   explicit Adviser(const Context& context) : context_(context) {}
@@ -23,21 +24,19 @@ class Adviser {
   void plan(const Actor& actor, std::string proposal_json, Done<advice::Forecast> done);
 
   // What `heddle check --json` would say of the manager's folder and edits, at the cluster's size.
-  void check(Done<std::string> done);
+  void check(const std::string& caller, Done<std::string> done);
 
   // Before the owner stops.
   void stop();
 
  private:
-  void post(web::Workers::Task task);
   cluster::Cluster copy_cluster();
   void with_copy(Duration budget, const std::function<void(const advice::Live&)>& use);
 
   const Context& context_;
   Instant next_copy_;
-  std::mutex mutex_;
   std::stop_source stopping_;
-  std::unique_ptr<web::Workers> worker_ = std::make_unique<web::Workers>(1, 32);
+  Workers worker_{"adviser", {.waiting_for_each_caller = 32}};
 };
 
 // The calls of the client protocol, and the resources under /ws/v1/heddle.

@@ -10,6 +10,7 @@
 #include "config/start.h"
 #include "manager/adviser.h"
 #include "manager/allocation_watcher.h"
+#include "manager/gates.h"
 #include "manager/inheritance.h"
 #include "manager/label_keeper.h"
 #include "manager/launcher.h"
@@ -185,8 +186,9 @@ class RunningManager final : public Manager {
 
   Result<> bind(rpc::Network& network, ListeningSocket& socket, std::vector<rpc::Service> services,
                 rpc::TokenLookup tokens = {}) {
+    rpc::Gate gate = gate_for(services.front().protocol(), context_);
     rpc::ServerOptions options{.services = std::move(services),
-                               .gate = protocol::gate_of(*policy_),
+                               .gate = std::move(gate),
                                .tokens = std::move(tokens),
                                .limits = settings_.rpc,
                                .may_answer = may_act_};

@@ -100,6 +100,16 @@ Outcome<> check_submission(const proto::ApplicationSubmissionContext& context) {
   }
   HEDDLE_TRY(check_length(context.application_name(), kMaxApplicationNameBytes, "The name"));
   HEDDLE_TRY(check_length(context.queue(), kMaxAddressBytes, "The queue's name"));
+  // An empty entry takes two bytes to send, and fifty to keep.
+  const proto::ContainerLaunchContext& launch = context.am_container_spec();
+  if (launch.local_resources_size() + launch.service_data_size() + launch.environment_size() +
+          launch.command_size() + launch.application_acls_size() +
+          context.am_container_resource_request_size() >
+      kMaxRowsPerCall) {
+    return refuse(FaultKind::kRefused,
+                  "A master may have at most {} resources, variables, commands and requests in all",
+                  kMaxRowsPerCall);
+  }
   if (context.has_reservation_id()) {
     return refuse(FaultKind::kRefused,
                   "Heddle has no reservation system; leave out reservation_id");

@@ -11,6 +11,7 @@ rpc::Gate gate_of(const access::Policy& policy) {
           [&policy](const Peer& peer, const std::string& name, const std::string& real_name) {
             return policy.believe(peer, name, real_name);
           },
+      .takes_turns = [](const Peer& /*peer*/) { return true; },
   };
 }
 

@@ -14,8 +14,8 @@ template <class Write>
 void deliver_reply(const std::shared_ptr<ReplyRoute>& route, Write write) {
   HEDDLE_CHECK(route != nullptr);
   const auto task = [](ReplyRoute& to, Write& writer) {
-    if (to.sink != nullptr) {
-      writer(to.sink->begin_reply());
+    if (std::string* out = to.end_call()) {
+      writer(*out);
     }
   };
   if (route->mailbox->is_own_thread()) {
@@ -52,8 +52,8 @@ void Reply::send(const Message& response) {
   HEDDLE_CHECK(route_ != nullptr);
   if (!route_->mailbox->is_own_thread()) {
     send_bytes(response.SerializePartialAsString());
-  } else if (const auto route = std::move(route_); route->sink != nullptr) {
-    FrameWriter(route->sink->begin_reply()).add(success_header(call_)).add(response);
+  } else if (const auto route = std::move(route_); std::string* out = route->end_call()) {
+    FrameWriter(*out).add(success_header(call_)).add(response);
   }
 }
 
@@ -73,11 +73,14 @@ void Reply::fail(RemoteError error) {
 
 void Reply::defer(std::move_only_function<void(Reply)> finish) {
   HEDDLE_CHECK(route_ != nullptr);
-  auto route = std::move(route_);
-  route->mailbox->post([route, call = call_, finish = std::move(finish)]() mutable {
+  const auto route = std::move(route_);
+  auto build = [route, call = call_, finish = std::move(finish)]() mutable {
     if (!*route->server_is_gone) {
       finish(Reply(std::move(route), call));
     }
+  };
+  route->mailbox->post([route, task = std::move(build)]() mutable {
+    route->share ? route->share->build_reply(std::move(task)) : task();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "rpc/mailbox.h"
+#include "rpc/share.h"
 
 namespace heddle::rpc {
 
@@ -22,7 +23,16 @@ class ReplySink {
 struct ReplyRoute {
   std::shared_ptr<Mailbox> mailbox;
   std::shared_ptr<const std::atomic<bool>> server_is_gone;
-  ReplySink* sink = nullptr;  // for the network thread alone; null once the connection has ended
+  ReplySink* sink = nullptr;     // for the network thread alone; null once the connection has ended
+  std::shared_ptr<Share> share;  // likewise; null for a caller who takes no turns
+
+  // Returns the buffer to which the call's reply is to be appended, if anyone still listens.
+  [[nodiscard]] std::string* end_call() const {
+    if (share) {
+      share->end_call();
+    }
+    return sink != nullptr ? &sink->begin_reply() : nullptr;
+  }
 };
 
 }  // namespace heddle::rpc

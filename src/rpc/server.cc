@@ -41,6 +41,7 @@ class Server::Listener final : public Resident, public std::enable_shared_from_t
     for (const auto& loop : network_.loops_) {
       loop->mailbox()->post_and_wait([&] { loop->evict_those_of(port_.get()); });
     }
+    port_->workers.stop();
   }
 
   void evict() override {

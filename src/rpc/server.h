@@ -19,13 +19,22 @@
 
 namespace heddle::rpc {
 
-// Decides who is let in, once for each connection. An error's text goes to the caller.
+// Decides who is let in, and on what terms. An error's text goes to the caller.
 struct Gate {
   std::function<Result<Peer>(int socket)> admit;
 
-  // For callers without a token. `real_name` is empty unless it acts on behalf of `name`.
+  // For callers without a token. `real_name` is empty unless it acts on behalf of `name`. It
+  // may block, since it runs off the network threads.
   std::function<Result<>(const Peer& peer, const std::string& name, const std::string& real_name)>
       believe;
+
+  // Whether its calls take turns with others': see Share. Without this, nobody's do.
+  std::function<bool(const Peer& peer)> takes_turns;
+
+  // For handlers that would block on a look-up of the caller. If `knows` is given and says no, the
+  // call waits until `look_up` has run off the network threads.
+  std::function<bool(const std::string& name)> knows;
+  std::function<void(const std::string& name)> look_up;
 };
 
 struct TokenSecret {
@@ -46,6 +55,12 @@ struct ServerLimits {
   // Past either of these, no more calls are read until the caller has taken some replies.
   std::size_t calls_in_flight = 4096;
   std::size_t unsent_bytes = std::size_t{4} << 20;
+
+  // For a caller who takes turns, over all its connections on one thread.
+  std::size_t calls_for_each_caller = 32;
+
+  // For all connections together: see BufferBudget.
+  std::size_t buffered_bytes = std::size_t{256} << 20;
 
   // For the whole handshake. A later frame has this long from its first byte, and as much more as
   // its length takes at the slowest rate.

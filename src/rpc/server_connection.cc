@@ -11,12 +11,10 @@ namespace {
 
 // A stranger can make us hold no more than this.
 constexpr std::size_t kHandshakeFrameBytes = 16 << 10;
+constexpr int kMostEarlyPings = 32;
 
 // A peer that was not admitted gets this long to speak, so that it can be told why.
 constexpr Duration kStrangersTime = std::chrono::seconds(2);
-
-// Calls in flight are answered even when their caller has stopped reading, but only so far.
-constexpr std::size_t kMostUnsentBytes = std::size_t{256} << 20;
 
 std::unexpected<Refusal> bad_frame(std::string message) {
   return std::unexpected(
@@ -52,7 +50,8 @@ void Port::warn(std::string_view text) const {
 ServerConnection::ServerConnection(Loop& loop, std::shared_ptr<Port> port)
     : Stream(loop),
       port_(std::move(port)),
-      route_(std::make_shared<ReplyRoute>(ReplyRoute{loop.mailbox(), port_->is_gone})) {}
+      route_(std::make_shared<ReplyRoute>(
+          ReplyRoute{.mailbox = loop.mailbox(), .server_is_gone = port_->is_gone})) {}
 
 void ServerConnection::start(Tcp protocol, UniqueFd accepted) {
   if (boost::system::error_code error; socket().assign(protocol, accepted.get(), error)) {
@@ -157,6 +156,33 @@ void ServerConnection::on_sent(std::size_t bytes) {
                                : std::nullopt;
     set_earliest_deadline();
   }
+  note_buffers();
+}
+
+void ServerConnection::note_buffers() {
+  // Before that, frames are small.
+  const bool is_served = !handshake_ && route_->sink != nullptr;
+  const std::size_t bytes = is_served ? untaken_bytes() + unsent_bytes() : 0;
+  if (std::exchange(noted_bytes_, bytes) != bytes) {
+    const std::shared_ptr<Holder> holder(shared_from_this(), static_cast<Holder*>(this));
+    port_->budget.note(this, {caller_key_, holder, loop().mailbox(), bytes},
+                       port_->options.limits.buffered_bytes);
+  }
+}
+
+void ServerConnection::shed() {
+  if (route_->sink == nullptr) {
+    return;
+  }
+  const bool is_deaf = unsent_bytes() > 0;
+  end_with(bad_frame(fmt::format("unfinished frames and unread replies are past the port's limit "
+                                 "of {} bytes, and this caller has the most",
+                                 port_->options.limits.buffered_bytes))
+               .error());
+  drop_input();
+  if (is_deaf) {
+    close("its replies were not read");
+  }
 }
 
 void ServerConnection::set_earliest_deadline() {
@@ -169,7 +195,8 @@ void ServerConnection::set_earliest_deadline() {
 
 bool ServerConnection::wants_input() const {
   const ServerLimits& limits = port_->options.limits;
-  return calls_in_flight_ < limits.calls_in_flight && unsent_bytes() < limits.unsent_bytes;
+  return !is_paused_ && calls_in_flight_ < limits.calls_in_flight &&
+         unsent_bytes() < limits.unsent_bytes;
 }
 
 Result<bool, Refusal> ServerConnection::take_next(std::string_view& bytes) {
@@ -188,26 +215,25 @@ Result<bool, Refusal> ServerConnection::take_next(std::string_view& bytes) {
   if (!length || bytes.size() < kLengthBytes + *length) {
     return false;
   }
-  HEDDLE_TRY(take_frame(bytes.substr(kLengthBytes, *length)));
-  bytes.remove_prefix(kLengthBytes + *length);
-  return true;
+  const bool is_taken = HEDDLE_TRY(take_frame(bytes.substr(kLengthBytes, *length)));
+  bytes.remove_prefix(is_taken ? kLengthBytes + *length : 0);
+  return is_taken;
 }
 
-Result<void, Refusal> ServerConnection::take_frame(std::string_view frame) {
+Result<bool, Refusal> ServerConnection::take_frame(std::string_view frame) {
   thread_local wire::RpcRequestHeader header;
   CallTag call;
   if (!take_message(frame, header) || header.client_id().size() > call.client_id.size()) {
     return bad_frame("a frame's header is malformed");
   }
   if (header.call_id() == kPingCall) {
-    return {};
+    return take_ping();
   }
   if (handshake_) {
-    if (auto caller = HEDDLE_TRY(handshake_->take_frame(header.call_id(), frame, output()))) {
-      caller_ = *std::move(caller);
-      handshake_.reset();
+    if (auto claim = HEDDLE_TRY(handshake_->take_frame(header.call_id(), frame, output()))) {
+      take_claim(*std::move(claim));
     }
-    return {};
+    return true;
   }
   if (header.call_id() < 0 || header.rpc_kind() != wire::RPC_PROTOCOL_BUFFER ||
       header.rpc_op() != wire::RPC_FINAL_PACKET) {
@@ -220,24 +246,118 @@ Result<void, Refusal> ServerConnection::take_frame(std::string_view frame) {
   return take_call(call, frame);
 }
 
-Result<void, Refusal> ServerConnection::take_call(const CallTag& call, std::string_view body) {
+Result<bool, Refusal> ServerConnection::take_call(const CallTag& call, std::string_view body) {
   thread_local wire::RequestHeader header;
   const auto request = take_message(body, header) ? take_part(body) : std::nullopt;
   if (!request) {
     return bad_frame("a call is malformed");
   }
-  if (const auto handler = find_handler(port_->options.services, header)) {
-    ++calls_in_flight_;
-    (**handler)(caller_, *request, Reply(route_, call));
-  } else {
-    write_refusal(output(), call, handler.error());
+  if (!may_begin_call()) {
+    return false;
   }
-  return {};
+  ++calls_in_flight_;
+  if (const auto handler = find_handler(port_->options.services, header)) {
+    (**handler)(caller_, *request, Reply(route_, call));
+  } else if (std::string* out = route_->end_call()) {
+    write_refusal(*out, call, handler.error());
+  }
+  return true;
+}
+
+// It counts as a call, or a flood of them would wait for nobody.
+Result<bool, Refusal> ServerConnection::take_ping() {
+  if (handshake_ && ++early_pings_ > kMostEarlyPings) {
+    return bad_frame("the handshake has too many pings");
+  }
+  if (route_->share) {
+    if (!take_place()) {
+      return false;
+    }
+    route_->share->end_call();
+  }
+  return true;
+}
+
+void ServerConnection::take_claim(Claim claim) {
+  handshake_.reset();
+  caller_ = std::move(claim.caller);
+  caller_key_ = caller_key(caller_.peer, caller_.name);
+  const ServerOptions& options = port_->options;
+  if (options.gate.takes_turns && options.gate.takes_turns(caller_.peer)) {
+    // One master's wait is not that of its user's others.
+    route_->share = port_->shares->of(claim.is_proved ? caller_.name : caller_key_,
+                                      loop().mailbox(), options.limits.calls_for_each_caller);
+  }
+  if (!claim.is_proved) {
+    consult_gate([caller = caller_, real_name = std::move(claim.real_name)](const Gate& gate) {
+      return gate.believe(caller.peer, caller.name, real_name);
+    });
+  }
+}
+
+bool ServerConnection::may_begin_call() {
+  const Gate& gate = port_->options.gate;
+  if (gate.knows && !is_looked_up_ && !gate.knows(caller_.name)) {
+    is_looked_up_ = true;
+    consult_gate([name = caller_.name](const Gate& asked) {
+      asked.look_up(name);
+      return Result<>();
+    });
+    return false;
+  }
+  if (route_->share && !take_place()) {
+    return false;
+  }
+  is_looked_up_ = false;
+  return true;
+}
+
+bool ServerConnection::take_place() {
+  if (route_->share->begin_call()) {
+    return true;
+  }
+  is_paused_ = true;
+  route_->share->await_place([weak = weak_self()] {
+    if (const auto self = weak.lock()) {
+      self->resume({});
+    }
+  });
+  return false;
+}
+
+// The server stops the workers before the gate goes.
+void ServerConnection::consult_gate(std::move_only_function<Result<>(const Gate&)> work) {
+  is_paused_ = true;
+  port_->workers.post(caller_key_, [&gate = port_->options.gate, ask = std::move(work),
+                                    mailbox = loop().mailbox(), weak = weak_self()]() mutable {
+    mailbox->post([weak, verdict = ask(gate)] {
+      if (const auto self = weak.lock()) {
+        self->resume(verdict);
+      }
+    });
+  });
+}
+
+void ServerConnection::resume(const Result<>& verdict) {
+  if (route_->sink == nullptr || *port_->is_gone) {
+    return;
+  }
+  if (!verdict) {
+    end_with({wire::FATAL_UNAUTHORIZED, {kAccessControlException, verdict.error().message}});
+    return;
+  }
+  is_paused_ = false;
+  resume_input();
+}
+
+std::weak_ptr<ServerConnection> ServerConnection::weak_self() {
+  return std::static_pointer_cast<ServerConnection>(shared_from_this());
 }
 
 std::string& ServerConnection::begin_reply() {
   --calls_in_flight_;
-  if (unsent_bytes() > kMostUnsentBytes) {
+  // Calls in flight are answered even when their caller has stopped reading, but only so far.
+  if (unsent_bytes() > port_->options.limits.buffered_bytes) {
     route_->sink = nullptr;
     close_after_output();
   }
@@ -271,6 +391,7 @@ void ServerConnection::end_with(const Refusal& refusal) {
 
 void ServerConnection::on_closed(std::string_view /*cause*/) {
   route_->sink = nullptr;
+  note_buffers();
   if (counted_as_) {
     port_->census.leave(*counted_as_);
   }

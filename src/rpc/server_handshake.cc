@@ -36,9 +36,9 @@ Result<void, Refusal> ServerHandshake::take_preamble(std::string_view preamble) 
   return {};
 }
 
-Result<std::optional<Caller>, Refusal> ServerHandshake::take_frame(std::int32_t call_id,
-                                                                   std::string_view body,
-                                                                   std::string& out) {
+Result<std::optional<Claim>, Refusal> ServerHandshake::take_frame(std::int32_t call_id,
+                                                                  std::string_view body,
+                                                                  std::string& out) {
   if (wire::IpcConnectionContext context;
       stage_ == Stage::kContext && call_id == kContextCall && take_message(body, context)) {
     return HEDDLE_TRY(identify(context.user_info()));
@@ -92,18 +92,16 @@ Result<wire::RpcSasl, Refusal> ServerHandshake::initiate(const wire::RpcSasl& re
   return answer;
 }
 
-Result<Caller, Refusal> ServerHandshake::identify(const wire::UserInformation& claim) {
+Result<Claim, Refusal> ServerHandshake::identify(const wire::UserInformation& claim) {
   const std::string& name = claim.effective_user();
   if (proof_) {
     if (!name.empty() && name != proof_->owner) {
       return deny_access(fmt::format("the token is {}'s, not {:.100}'s", proof_->owner, name));
     }
-    return Caller{std::move(proof_->owner), *peer_, std::move(proof_->identifier)};
+    return Claim{.caller = {std::move(proof_->owner), *peer_, std::move(proof_->identifier)},
+                 .is_proved = true};
   }
-  if (const auto believed = options_.gate.believe(*peer_, name, claim.real_user()); !believed) {
-    return deny_access(believed.error().message);
-  }
-  return Caller{name, *peer_, {}};
+  return Claim{.caller = {name, *peer_, {}}, .real_name = claim.real_user()};
 }
 
 }  // namespace heddle::rpc

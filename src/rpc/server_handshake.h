@@ -12,7 +12,14 @@
 
 namespace heddle::rpc {
 
-// Takes a connection from its first byte to a Caller: the preamble, SASL if the client asks for
+// Who the other end says that it is. Without a token, that is yet to be believed.
+struct Claim {
+  Caller caller;
+  std::string real_name;  // if it acts on behalf of the caller
+  bool is_proved = false;
+};
+
+// Takes a connection from its first byte to a Claim: the preamble, SASL if the client asks for
 // it, and the context. It does no I/O.
 class ServerHandshake {
  public:
@@ -23,16 +30,16 @@ class ServerHandshake {
   Result<void, Refusal> take_preamble(std::string_view preamble);
 
   // Takes what follows a frame's header, and appends any answer to `out`. The last step yields the
-  // caller.
-  Result<std::optional<Caller>, Refusal> take_frame(std::int32_t call_id, std::string_view body,
-                                                    std::string& out);
+  // claim.
+  Result<std::optional<Claim>, Refusal> take_frame(std::int32_t call_id, std::string_view body,
+                                                   std::string& out);
 
  private:
   enum class Stage { kPreamble, kNegotiate, kInitiate, kContext };
 
   Result<wire::RpcSasl, Refusal> negotiate();
   Result<wire::RpcSasl, Refusal> initiate(const wire::RpcSasl& request);
-  Result<Caller, Refusal> identify(const wire::UserInformation& claim);
+  Result<Claim, Refusal> identify(const wire::UserInformation& claim);
 
   const ServerOptions& options_;
   Result<Peer> peer_;

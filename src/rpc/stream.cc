@@ -78,6 +78,12 @@ void Stream::offer(std::string_view fresh) {
     input_ += fresh;
     drop_front(input_, on_input(input_));
   }
+  on_taken();
+}
+
+void Stream::resume_input() {
+  offer({});
+  await_input();
 }
 
 std::string& Stream::output() {

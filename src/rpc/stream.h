@@ -46,6 +46,8 @@ class Stream : public Resident, public std::enable_shared_from_this<Stream> {
   [[nodiscard]] virtual bool wants_input() const { return true; }
   // Before each write. A no closes the connection.
   [[nodiscard]] virtual bool may_send() const { return true; }
+  // After on_input(), once what it took is gone.
+  virtual void on_taken() {}
   // After each write, also one of no bytes.
   virtual void on_sent(std::size_t /*bytes*/) {}
   virtual void on_deadline() = 0;
@@ -56,6 +58,11 @@ class Stream : public Resident, public std::enable_shared_from_this<Stream> {
 
   // Call it once the socket is connected.
   void begin_reading();
+
+  // Offers the input that was held back, and reads on. Neither is for use within on_input().
+  void resume_input();
+  void drop_input() { std::string().swap(input_); }
+  [[nodiscard]] std::size_t untaken_bytes() const { return input_.size(); }
 
   // What is appended to this goes out, in one write, when the loop has done what is ready now.
   std::string& output();

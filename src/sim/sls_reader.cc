@@ -171,8 +171,9 @@ class SlsReader {
   Result<> read_node_count(const SlsFields& fields) {
     const std::int64_t nodes = HEDDLE_TRY(fields.number("num.nodes", 0, {0, kMaxNodes}));
     const std::int64_t racks = HEDDLE_TRY(fields.number("num.racks", 1, {1, kMaxNodes}));
-    for (std::int64_t number = 0; number < nodes; ++number) {
-      implied_hosts_.emplace(fmt::format("node{}", number), fmt::format("/rack{}", number % racks));
+    for (; counted_nodes_ < nodes; ++counted_nodes_) {
+      implied_hosts_.emplace(fmt::format("node{}", counted_nodes_),
+                             fmt::format("/rack{}", counted_nodes_ % racks));
     }
     return {};
   }
@@ -271,6 +272,7 @@ class SlsReader {
   const UsualSizes& usual_;
   Workload workload_;
   std::map<std::string, std::string> implied_hosts_;  // with their racks
+  std::int64_t counted_nodes_ = 0;
   std::int64_t jobs_ = 0;
   __int128 containers_ = 0;
 };

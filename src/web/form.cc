@@ -1,14 +1,15 @@
 #include "web/form.h"
 
-#include <algorithm>
+#include <cstdint>
 
 #include "base/text.h"
+#include "config/json_shape.h"
 #include "config/xml_events.h"
 
 namespace heddle::web {
 namespace {
 
-constexpr std::size_t kMaxFormDepth = 32;
+constexpr std::size_t kMaxFormDepth = config::kMaxJsonDepth;
 
 // An element becomes an object if it has children, and otherwise its text. Repeats make an array.
 class XmlForm final : public config::XmlListener {
@@ -63,7 +64,10 @@ Result<Json> read_xml_body(std::string_view text, std::string_view root) {
     return fail("The body may be nested {} deep", kMaxFormDepth);
   }
   if (!is_well_formed) {
-    return fail("The body is not well-formed XML without a DOCTYPE");
+    return fail(
+        "The body is not well-formed XML without a DOCTYPE, and with at most {} attributes in an "
+        "element",
+        config::kMaxXmlAttributes);
   }
   Json whole = form.take();
   if (!whole.contains(root)) {
@@ -72,12 +76,8 @@ Result<Json> read_xml_body(std::string_view text, std::string_view root) {
   return whole;
 }
 
-bool is_nested_within(const Json& value, std::size_t depth) {
-  const auto fits = [depth](const Json& part) { return is_nested_within(part, depth - 1); };
-  return !value.is_structured() || (depth > 0 && std::all_of(value.begin(), value.end(), fits));
-}
-
 Result<Json> read_json_body(std::string_view text) {
+  HEDDLE_TRY(config::check_json_shape(text, "The body", kMaxFormDepth, SIZE_MAX));
   Json whole;
   try {
     whole = Json::parse(text);
@@ -87,9 +87,6 @@ Result<Json> read_json_body(std::string_view text) {
   }
   if (!whole.is_object()) {
     return fail("The body must be a JSON object");
-  }
-  if (!is_nested_within(whole, kMaxFormDepth)) {
-    return fail("The body may be nested {} deep", kMaxFormDepth);
   }
   return whole;
 }

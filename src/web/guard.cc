@@ -84,6 +84,11 @@ Result<Pass, Refusal> Guard::check(const Peer& peer, const Request& request, Tim
   return pass;
 }
 
+bool Guard::may_block(const Peer& peer, const Request& request) {
+  const bool gives_name = request.query.first("user.name") || request.headers.first("cookie");
+  return !peer.privileged && gives_name && (peer.uid || request.query.first("doAs"));
+}
+
 Result<Pass, Refusal> Guard::identify(const Peer& peer, const Request& request,
                                       Timestamp now) const {
   if (const auto name = request.query.first("user.name")) {

@@ -37,6 +37,9 @@ class Guard {
   [[nodiscard]] Result<Pass, Refusal> check(const Peer& peer, const Request& request,
                                             Timestamp now) const;
 
+  // Whether check() may have to look up an account or its groups.
+  [[nodiscard]] static bool may_block(const Peer& peer, const Request& request);
+
  private:
   [[nodiscard]] Result<Pass, Refusal> identify(const Peer& peer, const Request& request,
                                                Timestamp now) const;

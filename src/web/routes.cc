@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/workers.h"
 #include "web/url.h"
-#include "web/workers.h"
 
 namespace heddle::web {
 namespace {
@@ -49,10 +49,15 @@ void Routes::dispatch(Request request, Reply reply, Workers* workers) const {
     }
     if (route.method == request.method || (route.method == "GET" && request.method == "HEAD")) {
       request.parameters = std::move(*parameters);
-      auto call = [&route, taken = std::move(request), back = std::move(reply)]() mutable {
-        route.handler(std::move(taken), std::move(back));
-      };
-      route.may_block&& workers != nullptr ? workers->post(std::move(call)) : call();
+      if (!route.may_block || workers == nullptr) {
+        route.handler(std::move(request), std::move(reply));
+        return;
+      }
+      const std::string caller = caller_key(request.peer, request.user.value_or(""));
+      workers->post(caller,
+                    [&route, taken = std::move(request), back = std::move(reply)]() mutable {
+                      route.handler(std::move(taken), std::move(back));
+                    });
       return;
     }
     allowed += route.method == "GET" ? "GET, HEAD, " : route.method + ", ";

@@ -7,9 +7,11 @@
 
 #include "web/http.h"
 
-namespace heddle::web {
-
+namespace heddle {
 class Workers;
+}
+
+namespace heddle::web {
 
 using Handler = std::function<void(Request, Reply)>;
 

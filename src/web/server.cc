@@ -26,9 +26,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
+#include "base/workers.h"
 #include "web/accept.h"
 #include "web/guard.h"
-#include "web/workers.h"
+#include "web/turns.h"
 
 // The only file that knows of Beast and Asio.
 namespace heddle::web {
@@ -51,7 +52,8 @@ constexpr std::int64_t kFileBytesInTurn = 1 << 20;  // before other connections 
 constexpr std::int64_t kReadAheadBytes = 4 << 20;
 constexpr Duration kLinger = std::chrono::seconds(2);
 constexpr Duration kAcceptRetry(100);
-constexpr std::size_t kWorkerThreads = 4;
+constexpr std::size_t kWorkerThreads = 8;
+constexpr std::size_t kWorkerThreadsForEachCaller = 2;
 
 // Takes work from other threads, and drops it once the server is gone.
 class Mailbox {
@@ -80,8 +82,10 @@ struct Shared {
   Settings settings;
   Guard guard;
   Routes routes;
-  Workers workers{kWorkerThreads, settings.max_connections};
+  Workers workers{"http-worker",
+                  {kWorkerThreads, kWorkerThreadsForEachCaller, settings.max_connections}};
   std::shared_ptr<Mailbox> mailbox;
+  Turns turns{[this](Turns::Task task) { mailbox->post(std::move(task)); }};
   std::size_t connections = 0;
   std::map<std::string, std::size_t> connections_of;  // by account or address
 };
@@ -144,6 +148,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     bool keep_alive = false;
     bool is_head = false;
     bool wants_xml = false;
+    std::string caller;  // in whose turns the response is made
     std::optional<std::string> cookie;
     Fields cross_origin_headers;
     std::move_only_function<void(PartReceiver)> await_part;
@@ -209,7 +214,29 @@ class Connection : public std::enable_shared_from_this<Connection> {
       respond(error_response(Status::kBadRequest, "The path or the query is malformed"));
       return;
     }
-    auto pass = shared_.guard.check(peer_, request, wall_now());
+    close_after(shared_.settings.patience + shared_.settings.extra_patience);
+    if (Guard::may_block(peer_, request)) {
+      check_on_worker(std::move(request));
+    } else {
+      auto pass = shared_.guard.check(peer_, request, wall_now());
+      dispatch(std::move(request), std::move(pass));
+    }
+  }
+
+  void check_on_worker(Request request) {
+    const std::string caller = caller_key(peer_, request.query.first("doAs").value_or(""));
+    shared_.workers.post(caller, [&guard = shared_.guard, mailbox = shared_.mailbox,
+                                  weak = weak_from_this(), asked = std::move(request)]() mutable {
+      auto pass = guard.check(asked.peer, asked, wall_now());
+      mailbox->post([weak, checked = std::move(asked), verdict = std::move(pass)]() mutable {
+        if (const auto self = if_open(weak)) {
+          self->dispatch(std::move(checked), std::move(verdict));
+        }
+      });
+    });
+  }
+
+  void dispatch(Request request, Result<Pass, Refusal> pass) {
     if (!pass) {
       respond(error_response(pass.error().status, pass.error().message));
       return;
@@ -218,17 +245,34 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request.has_known_host = pass->has_known_host;
     exchange_.cookie = std::move(pass->cookie);
     exchange_.cross_origin_headers = shared_.settings.cross_origin.headers_for(request);
-    close_after(shared_.settings.patience + shared_.settings.extra_patience);
+    exchange_.caller = caller_key(peer_, request.user.value_or(""));
     shared_.routes.dispatch(std::move(request), make_reply(), &shared_.workers);
+  }
+
+  static std::shared_ptr<Connection> if_open(const std::weak_ptr<Connection>& weak) {
+    auto self = weak.lock();
+    return self && self->socket_.is_open() ? self : nullptr;
+  }
+
+  // So that one caller's long lists delay another's answer by one step, however many they are.
+  void in_turn(std::move_only_function<void(Connection&)> work) {
+    shared_.turns.add(exchange_.caller,
+                      [weak = weak_from_this(), step = std::move(work)]() mutable {
+                        if (const auto self = if_open(weak)) {
+                          step(*self);
+                        }
+                      });
   }
 
   // The reply holds the connection weakly, so that only this thread ever destroys one.
   Reply make_reply() {
     return Reply([mailbox = shared_.mailbox, weak = weak_from_this()](Reply::Render render) {
       mailbox->post([weak, make_response = std::move(render)]() mutable {
-        if (const auto self = weak.lock(); self && self->socket_.is_open()) {
-          const auto& may_answer = self->shared_.settings.may_answer;
-          !may_answer || may_answer() ? self->respond(make_response()) : self->close();
+        if (const auto self = if_open(weak)) {
+          self->in_turn([make = std::move(make_response)](Connection& connection) mutable {
+            const auto& may_answer = connection.shared_.settings.may_answer;
+            !may_answer || may_answer() ? connection.respond(make()) : connection.close();
+          });
         }
       });
     });
@@ -300,7 +344,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     close_after(shared_.settings.patience + shared_.settings.extra_patience);
     exchange_.await_part([mailbox = shared_.mailbox, weak = weak_from_this()](Part part) {
       mailbox->post([weak, next = std::move(part)] {
-        if (const auto self = weak.lock(); self && self->socket_.is_open()) {
+        if (const auto self = if_open(weak)) {
           self->send_part(next);
         }
       });
@@ -345,8 +389,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (error || steady_now() > exchange_.deadline) {
       close();
     } else if (exchange_.more) {
-      append_piece({});
-      write();
+      in_turn([](Connection& connection) {
+        connection.append_piece({});
+        connection.write();
+      });
     } else if (exchange_.await_part) {
       await_part();
     } else if (!exchange_.pieces.empty()) {

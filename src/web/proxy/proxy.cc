@@ -4,10 +4,10 @@
 #include <memory>
 #include <mutex>
 
+#include "base/workers.h"
 #include "web/proxy/sandbox.h"
 #include "web/proxy/visit.h"
 #include "web/tracking.h"
-#include "web/workers.h"
 
 namespace heddle::web {
 namespace {
@@ -60,10 +60,11 @@ class Proxy {
                               "Too many of the applications' pages are being fetched; try again"));
       return;
     }
-    workers_.post([this, owner, taken = std::move(visit), back = std::move(reply)]() mutable {
-      relay(tools_, taken, std::move(back), stop_.get_token());
-      leave_place(owner);
-    });
+    workers_.post(owner,
+                  [this, owner, taken = std::move(visit), back = std::move(reply)]() mutable {
+                    relay(tools_, taken, std::move(back), stop_.get_token());
+                    leave_place(owner);
+                  });
   }
 
   bool take_place(const std::string& owner) {
@@ -89,7 +90,7 @@ class Proxy {
   std::mutex mutex_;
   std::size_t visits_ = 0;
   std::map<std::string, std::size_t> visits_by_owner_;
-  Workers workers_{kMaxVisits, kMaxVisits};
+  Workers workers_{"proxy", {kMaxVisits, kMaxVisits, kMaxVisits}};
 };
 
 // What follows `prefix` in the target, if that is nothing, a path or a query.

@@ -148,6 +148,16 @@ class RawClient {
     return ::poll(&watched, 1, static_cast<int>(patience.count())) > 0;
   }
 
+  // Returns how many bytes came.
+  std::size_t read_to_the_end() {
+    std::string buffer(1 << 16, '\0');
+    std::size_t total = 0;
+    for (ssize_t size = 0; (size = ::recv(socket_.get(), buffer.data(), buffer.size(), 0)) > 0;) {
+      total += size;
+    }
+    return total;
+  }
+
   bool sees_the_end() {
     char byte = 0;
     return ::recv(socket_.get(), &byte, 1, 0) == 0;
@@ -186,7 +196,7 @@ class RpcTest : public testing::Test {
     };
     return {.address = {"127.0.0.1", 0},
             .services = {service},
-            .gate = {[](int) { return Peer{}; }, believe}};
+            .gate = {.admit = [](int) { return Peer{}; }, .believe = believe}};
   }
 
   std::uint16_t serve(ServerOptions options) {

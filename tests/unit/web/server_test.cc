@@ -7,6 +7,7 @@
 
 #include <array>
 #include <future>
+#include <latch>
 
 #include "base/unique_fd.h"
 
@@ -114,6 +115,35 @@ TEST_F(Serving, HandlersGetDecodedPartsAndTheBelievedName) {
   EXPECT_THAT(call("GET /echo/a%2Fb+c/?x&q=1+%26%3d2"), EndsWith("[a/b+c|1 &=2||]"));
   EXPECT_THAT(call("PUT /echo/w?user.name=ann", "Content-Length: 2\r\n\r\nhi"),
               AllOf(HasSubstr("Set-Cookie: hadoop.auth="), EndsWith("[w||ann|hi]")));
+}
+
+TEST_F(Serving, OneUsersManyResponsesTakeTurnsWithAnothers) {
+  constexpr int kFlood = 50;
+  std::vector<Reply> replies;
+  std::latch all_came(kFlood);
+  int made = 0;
+  Routes routes;
+  const auto count = [&made] { return Response{.body = fmt::format("[{}]", made++)}; };
+  routes.add("GET", "/flood", [&](const Request&, Reply reply) {
+    replies.push_back(std::move(reply));
+    all_came.count_down();
+  });
+  routes.add("GET", "/last", [&](const Request&, Reply reply) {
+    for (Reply& earlier : replies) {
+      earlier.render(count);
+    }
+    reply.render(count);
+  });
+  server = Server::start({"127.0.0.1", 0}, {}, policy, std::move(routes)).value();
+  std::vector<Client> flood;
+  while (flood.size() < kFlood) {
+    flood.emplace_back(server->port()).send("GET /flood?user.name=greedy HTTP/1.0\r\n\r\n");
+  }
+  all_came.wait();
+  EXPECT_THAT(call("GET /last?user.name=other"), EndsWith("[1]"));
+  for (Client& client : flood) {
+    EXPECT_THAT(client.read_until_closed(), StartsWith("HTTP/1.0 200"));
+  }
 }
 
 TEST_F(Serving, ABodyMayBeLargerThanTheHeaders) {
