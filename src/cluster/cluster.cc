@@ -26,6 +26,7 @@ scheduler::Progress Cluster::advance() {
   while (const std::optional<Timer> timer = timers_.take_due(now_.instant)) {
     std::visit([this](const auto& due) { fire(due); }, *timer);
   }
+  timers_.weed([this](const Timer& timer) { return is_needless(timer); });
   review_queues();
   review_hold_on_grants();
   // A master that has not read this far has expired.
@@ -39,6 +40,17 @@ scheduler::Progress Cluster::advance() {
   }
   settle_touched();
   return progress;
+}
+
+bool Cluster::is_needless(const Timer& timer) const {
+  if (const auto* launch = std::get_if<LaunchDeadline>(&timer)) {
+    return unused(*launch).empty();
+  }
+  if (const auto* silence = std::get_if<MasterSilence>(&timer)) {
+    return !find_live(silence->attempt);
+  }
+  const auto* logs = std::get_if<LogDeadline>(&timer);
+  return logs != nullptr && find(logs->application) == nullptr;
 }
 
 std::optional<Instant> Cluster::next_deadline() const {

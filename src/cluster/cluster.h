@@ -194,6 +194,7 @@ class Cluster {
   void touch(AppRef application);
   void touch(NodeRef node);
   void settle_touched();
+  [[nodiscard]] bool is_needless(const Timer& timer) const;
 
   template <class... Args>
   void notice(bool is_warning, fmt::format_string<Args...> format, Args&&... args) {
@@ -306,6 +307,7 @@ class Cluster {
   void stop_container(scheduler::ContainerRef container);
   void pass_on(AppRef ref, Completion completion);
   void acknowledge(const std::vector<Completion>& completions);
+  [[nodiscard]] std::vector<scheduler::ContainerRef> unused(const LaunchDeadline& timer) const;
   void fire(const LaunchDeadline& timer);
 
   // statistics.cc

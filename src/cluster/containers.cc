@@ -92,22 +92,26 @@ std::vector<Grant> Cluster::collect_grants(Application& application) {
   return grants;
 }
 
-void Cluster::fire(const LaunchDeadline& timer) {
+std::vector<ContainerRef> Cluster::unused(const LaunchDeadline& timer) const {
+  std::vector<ContainerRef> found;
   const AppRef owner = find_live(timer.attempt);
   if (!owner) {
-    return;
+    return found;
   }
-  std::vector<ContainerRef> unused;
   const auto& containers = applications_[owner].session.containers;
   for (auto entry = containers.lower_bound({timer.attempt.number, timer.first_number});
        entry != containers.end() && entry->first.second <= timer.last_number; ++entry) {
     if (!containers_[entry->second].has_started) {
-      unused.push_back(entry->second);
+      found.push_back(entry->second);
     }
   }
+  return found;
+}
+
+void Cluster::fire(const LaunchDeadline& timer) {
   // A master's own container has a timer to itself, so the attempt outlasts this loop.
-  for (const ContainerRef container : unused) {
-    abort_container(owner, container, "Container expired since it was unused");
+  for (const ContainerRef container : unused(timer)) {
+    abort_container(find_live(timer.attempt), container, "Container expired since it was unused");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/container/btree_map.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -67,6 +68,16 @@ class Timers {
     }
   }
 
+  // Most timers lose their reason minutes before they are due, so their number would follow the
+  // rate of work. This drops those, whenever the timers have doubled.
+  template <class Predicate>
+  void weed(Predicate is_needless) {
+    if (timers_.size() >= weed_at_) {
+      absl::erase_if(timers_, [&](const auto& entry) { return is_needless(entry.second); });
+      weed_at_ = (2 * timers_.size()) + kFewTimers;
+    }
+  }
+
   std::optional<Timer> take_due(Instant now) {
     if (timers_.empty() || timers_.begin()->first > now) {
       return std::nullopt;
@@ -79,7 +90,10 @@ class Timers {
   }
 
  private:
+  static constexpr std::size_t kFewTimers = 1000;
+
   absl::btree_multimap<Instant, Timer> timers_;
+  std::size_t weed_at_ = kFewTimers;
 };
 
 }  // namespace heddle::cluster
