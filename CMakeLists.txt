@@ -38,3 +38,6 @@ foreach(room base model config access scheduler check cluster sim advice view rp
   add_subdirectory(src/${room})
 endforeach()
 add_subdirectory(packaging)
+if(BUILD_TESTING)
+  add_subdirectory(tests/fuzz)
+endif()

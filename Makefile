@@ -8,6 +8,9 @@ PYTEST ?=
 PROFILES ?= churn full launch
 # How many seeds `make soak` gives the fault simulator.
 SEEDS ?= 100000
+# How long `make fuzz` runs each target, and which ones: all, if none is named.
+FUZZ_SECONDS ?= 20
+FUZZ_TARGETS ?=
 JOBS ?= $(shell nproc)
 # Whole-cluster tests spend much of their time waiting. With 0 they run one by one.
 WORKERS ?= $(shell echo $$(($(JOBS) + 1)))
@@ -24,6 +27,7 @@ SHELL_FILES = $(shell grep -rlE '^..(/usr/bin/env bash|/bin/(ba)?sh)$$' --exclud
                 $(wildcard .ci packaging scripts tests bench))
 
 .PHONY: all run package test test-unit test-cluster test-engines soak soak-faults soak-chaos
+.PHONY: soak-memory fuzz
 .PHONY: bench bench-recovery bench-ui screenshots lint format clean
 .NOTPARALLEL:
 
@@ -56,7 +60,7 @@ test-engines: all
 	@scripts/setup cluster python engines
 	$(RUN_PYTEST) tests/engines
 
-soak: soak-faults soak-chaos
+soak: soak-faults soak-chaos soak-memory
 
 soak-chaos: all
 	@scripts/setup cluster python
@@ -65,6 +69,16 @@ soak-chaos: all
 soak-faults: all
 	$(BUILD) --target heddle-soak
 	$(TREE)/tests/heddle-soak 1 $(SEEDS)
+
+soak-memory: all
+	@scripts/setup cluster python
+	YARN_BIN=$(HEDDLE) PYTHONPATH=tests $(VENV)/python bench/soak.py
+
+fuzz:
+	@scripts/setup build unit
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build/fuzz --parallel $(JOBS) --target heddle-fuzz
+	scripts/fuzz build/fuzz/heddle-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench: all
 	@scripts/setup cluster python
