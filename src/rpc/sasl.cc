@@ -1,15 +1,20 @@
 #include "rpc/sasl.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <sasl/sasl.h>
 #include <sasl/saslplug.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstring>
 #include <mutex>
+#include <set>
 #include <vector>
+
+#include "base/text.h"
 
 namespace heddle::rpc {
 namespace {
@@ -26,6 +31,15 @@ struct Verification {
   Result<TokenSecret> secret = fail("the response to the challenge is malformed");
 };
 thread_local Verification* this_threads_verification = nullptr;
+
+// Cyrus leaks the first value of a directive that comes twice. No real value holds a comma.
+bool repeats_a_directive(std::string_view response) {
+  std::set<std::string> names;
+  return std::ranges::any_of(split_list(response), [&](const std::string& directive) {
+    const auto end = std::ranges::find_if_not(directive, absl::ascii_isalpha);
+    return !names.insert(to_lower({directive.begin(), end})).second;
+  });
+}
 
 int look_up_password(void* /*plugin*/, sasl_server_params_t* server, unsigned flags,
                      const char* user, unsigned user_size) {
@@ -150,6 +164,9 @@ Result<std::string> SaslServer::challenge() {
 }
 
 Result<SaslServer::Proof> SaslServer::verify(std::string_view response, const TokenLookup& lookup) {
+  if (repeats_a_directive(response)) {
+    return fail("the response to the challenge is malformed: it says something twice");
+  }
   Verification verification{.lookup = lookup};
   const char* text = nullptr;
   unsigned size = 0;

@@ -1,3 +1,5 @@
+#include "rpc/sasl.h"
+
 #include <set>
 
 #include "rpc/harness.h"
@@ -85,6 +87,15 @@ TEST_F(RpcTokens, APortWithoutTokensAsksForAName) {
   options.user = "mallory";
   EXPECT_EQ(BlockingClient(options).call_bytes("who", "").error().exception_class,
             kAccessControlException);
+}
+
+TEST(SaslDigest, ARepeatedDirectiveNeverReachesCyrus) {
+  ASSERT_TRUE(start_sasl());
+  for (const char* response : {R"(nonce="a",nonce="b")", "realm=a, \tREALM =b"}) {
+    SaslServer server;
+    ASSERT_TRUE(server.challenge());
+    EXPECT_THAT(server.verify(response, {}).error().message, HasSubstr("twice"));
+  }
 }
 
 }  // namespace
