@@ -76,7 +76,7 @@ void Reply::defer(std::move_only_function<void(Reply)> finish) {
   const auto route = std::move(route_);
   auto build = [route, call = call_, finish = std::move(finish)]() mutable {
     if (!*route->server_is_gone) {
-      finish(Reply(std::move(route), call));
+      finish(Reply(route, call));
     }
   };
   route->mailbox->post([route, task = std::move(build)]() mutable {

@@ -65,10 +65,11 @@ std::shared_ptr<Share> Shares::of(const std::string& caller,
   std::weak_ptr<Share>& known = shares_[key];
   std::shared_ptr<Share> share = known.lock();
   if (!share) {
-    share.reset(new Share(mailbox, places), [self = shared_from_this(), key](Share* unused) {
-      self->forget(key);
-      delete unused;
-    });
+    share = std::shared_ptr<Share>(new Share(mailbox, places),
+                                   [self = shared_from_this(), key](Share* unused) {
+                                     self->forget(key);
+                                     delete unused;
+                                   });
     known = share;
   }
   return share;

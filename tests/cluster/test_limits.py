@@ -216,7 +216,9 @@ def test_a_look_up_of_groups_that_hangs_holds_up_nobody_else(cluster):
         client.send("getApplications")
         web = [socket.create_connection(("127.0.0.1", cluster.ports["webapp"])) for _ in range(20)]
         for one in web:
-            one.sendall(b"GET /ws/v1/cluster/apps?user.name=slow-web HTTP/1.0\r\n\r\n")
+            one.sendall(
+                b"GET /ws/v1/cluster/apps?user.name=slow-web HTTP/1.0\r\nHost: localhost\r\n\r\n"
+            )
         wait_for("both to hang", lambda: {"slow-rpc", "slow-web"} <= set(mark.read_text().split()))
 
         submit(cluster.connect(CLIENT, user="other"))

@@ -137,7 +137,8 @@ TEST_F(Serving, OneUsersManyResponsesTakeTurnsWithAnothers) {
   server = Server::start({"127.0.0.1", 0}, {}, policy, std::move(routes)).value();
   std::vector<Client> flood;
   while (flood.size() < kFlood) {
-    flood.emplace_back(server->port()).send("GET /flood?user.name=greedy HTTP/1.0\r\n\r\n");
+    flood.emplace_back(server->port())
+        .send("GET /flood?user.name=greedy HTTP/1.0\r\nHost: localhost\r\n\r\n");
   }
   all_came.wait();
   EXPECT_THAT(call("GET /last?user.name=other"), EndsWith("[1]"));
