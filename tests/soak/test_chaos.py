@@ -57,7 +57,9 @@ class Monkey:
 
     def restart(self, daemon):
         conf = self.confs.get(daemon.name)
-        self.daemons[daemon.name] = self.cluster.spawn(daemon.name, *daemon.process.args, conf=conf)
+        again = self.cluster.spawn(daemon.name, *daemon.process.args, conf=conf)
+        again.is_java, again.farewell = daemon.is_java, daemon.farewell
+        self.daemons[daemon.name] = again
 
     def cure(self, now):
         for name in [name for name, (due, _) in self.cures.items() if due <= now]:
