@@ -48,7 +48,7 @@ TEST(Memory, TimersThatAreStillNeededOutliveTheWeeding) {
   const AttemptId lively = rig.start(rig.unmanaged());
   const ContainerId unused = rig.ask(lively, 1).granted.at(0).id;
   run_applications(rig, 400);
-  for (int minute = 0; minute < 11; ++minute) {
+  for (int minute = 0; minute < 16; ++minute) {
     rig.allocate(lively);
     rig.report(rig.nodes.at("a"), {});
     rig.wait(std::chrono::minutes(1));
