@@ -61,7 +61,7 @@ void require_loopback(config::Site& site, const std::string& host, const Origin&
 
 // Its full name if it has one, as in YARN.
 std::string machine_name() {
-  const std::string name = host_name();
+  std::string name = host_name();
   const addrinfo hints{.ai_flags = AI_CANONNAME};
   addrinfo* found = nullptr;
   if (::getaddrinfo(name.c_str(), nullptr, &hints, &found) != 0) {

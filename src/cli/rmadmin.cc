@@ -169,7 +169,8 @@ Action rmadmin_command(CLI::App& command) {
       return administer_pair(invocation, options->pair);
     }
     if (!options->pair.id.empty()) {
-      return fail("'{}' belongs to no option of heddle rmadmin", options->pair.id);
+      say(fmt::format("'{}' belongs to no option of heddle rmadmin", options->pair.id));
+      return kYarnFailure;
     }
     if (const Result<> done = administer(invocation, *options); !done) {
       say_failure(done.error());

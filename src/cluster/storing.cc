@@ -193,7 +193,7 @@ void Cluster::committed(WriteNumber through) {
     journal_.submissions.pop_front();
   }
   while (!journal_.held.empty() && journal_.held.begin()->first <= through) {
-    std::visit([this](auto held) { release(std::move(held)); },
+    std::visit([this]<class Held>(Held&& held) { release(std::forward<Held>(held)); },
                std::move(journal_.held.extract(journal_.held.begin()).mapped()));
   }
   review_hold_on_grants();

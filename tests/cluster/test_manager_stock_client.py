@@ -51,9 +51,11 @@ def test_errors_reach_it_at_once(cluster):
     cluster.start_manager()
     unknown = cluster.hadoop("application", "-status", "application_1_0001")
     assert "doesn't exist in RM" in unknown.stdout
-    unbuilt = cluster.hadoop("rmadmin", "-refreshServiceAcl")
+    unbuilt = cluster.hadoop(
+        "org.apache.hadoop.yarn.client.cli.NodeAttributesCLI", "-add", "host:rack(STRING)=a"
+    )
     assert unbuilt.returncode != 0
-    assert "refreshServiceAcls" in unbuilt.stderr
+    assert "mapAttributesToNodes" in unbuilt.stderr
     assert "Retrying" not in unbuilt.stderr
 
 

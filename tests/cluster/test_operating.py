@@ -129,7 +129,7 @@ def test_top_follows_keys_and_outlasts_the_manager(cluster: Cluster) -> None:
         cluster.daemons[0].stop()
         terminal.until("Out of date")
         cluster.start_manager()
-        terminal.until("0 submitted")
+        terminal.until("0 running, 2 submitted, 2 pending")  # their masters have yet to return
         terminal.type("q")
         assert terminal.wait() == 0
         assert terminal.echoes()
