@@ -33,7 +33,7 @@ Json property_json(const config::Property& property) {
 
 // The readers below throw Json::exception at anything of the wrong type.
 template <class T>
-T field_or(const Json& object, const char* name, T fallback) {
+T field_or(const Json& object, const char* name, const T& fallback) {
   return object.contains(name) && !object[name].is_null() ? object[name].get<T>() : fallback;
 }
 

@@ -81,11 +81,13 @@ void Recorder::want(Open& open, const cluster::TraceEvent& event) {
     Request& newest = demand.requests.back();
     const std::int64_t dropped = std::min(excess, newest.count);
     excess -= dropped;
-    if ((newest.count -= dropped) == 0) {
+    newest.count -= dropped;
+    if (newest.count == 0) {
       demand.requests.pop_back();
     }
   }
-  if ((demand.count = event.count) == 0) {
+  demand.count = event.count;
+  if (demand.count == 0) {
     open.demands.erase(key);
   }
 }

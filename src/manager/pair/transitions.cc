@@ -53,13 +53,13 @@ rpc::Service Transitions::service(const access::Policy& policy) {
   using rpc::Reply;
   rpc::Service service(protocol::kFailoverProtocol);
   service.add(protocol::kMonitorHealth,
-              [&policy](const Caller& caller, auto /*request*/, Reply reply) {
+              [&policy](const Caller& caller, const auto& /*request*/, Reply reply) {
                 if (lets_through(policy.may_administer(caller.name), reply)) {
                   reply.send(proto::MonitorHealthResponse());
                 }
               });
   service.add(protocol::kGetServiceStatus,
-              [this, &policy](const Caller& caller, auto /*request*/, Reply reply) {
+              [this, &policy](const Caller& caller, const auto& /*request*/, Reply reply) {
                 using Status = proto::GetServiceStatusResponse;
                 Status status;
                 status.set_state(is_active() ? Status::ACTIVE : Status::STANDBY);
@@ -69,7 +69,7 @@ rpc::Service Transitions::service(const access::Policy& policy) {
                 }
               });
   service.add(protocol::kTransitionToActive,
-              [this, &policy](const Caller& caller, auto request, Reply reply) {
+              [this, &policy](const Caller& caller, const auto& request, Reply reply) {
                 if (auto answer = allow_change(policy, caller, protocol::kTransitionToActive.name,
                                                check_source(request.req_info(), is_automatic_),
                                                std::move(reply))) {
@@ -77,7 +77,7 @@ rpc::Service Transitions::service(const access::Policy& policy) {
                 }
               });
   service.add(protocol::kTransitionToStandby,
-              [this, &policy](const Caller& caller, auto request, Reply reply) {
+              [this, &policy](const Caller& caller, const auto& request, Reply reply) {
                 if (auto answer = allow_change(policy, caller, protocol::kTransitionToStandby.name,
                                                check_source(request.req_info(), is_automatic_),
                                                std::move(reply))) {

@@ -55,10 +55,10 @@ class Caller {
   using Try = std::function<void(Host manager, Respond<Answer>)>;
 
   template <class Answer>
-  void call(const Life& life, std::function<Try<Answer>()> prepare,
-            std::function<void(Answer)> done) {
+  void call(const Life& life, const std::function<Try<Answer>()>& prepare,
+            const std::function<void(Answer)>& done) {
     ++serial_;
-    attempt<Answer>(life, std::move(prepare), std::move(done));
+    attempt<Answer>(life, prepare, done);
   }
 
   // For `prepare`: earlier tries of this call can no longer overtake.
@@ -66,8 +66,8 @@ class Caller {
 
  private:
   template <class Answer>
-  void attempt(const Life& life, std::function<Try<Answer>()> prepare,
-               std::function<void(Answer)> done) {
+  void attempt(const Life& life, const std::function<Try<Answer>()>& prepare,
+               const std::function<void(Answer)>& done) {
     Try<Answer> work = prepare();
     const auto serve = [heard = heard_, serial = serial_, to = target_,
                         work = std::move(work)](Respond<Answer> respond) {

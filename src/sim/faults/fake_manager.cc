@@ -273,7 +273,7 @@ void FakeManager::written(Commit verdict, std::ptrdiff_t count) {
 }
 
 void FakeManager::register_node(cluster::NodeRegistration registration,
-                                Respond<Outcome<std::int64_t>> respond) {
+                                const Respond<Outcome<std::int64_t>>& respond) {
   const auto admit = [this, sent = std::move(registration)](cluster::Cluster& cluster) {
     cluster::NodeRegistration node = sent;
     const auto before = term_->links.find(node.id);
@@ -284,7 +284,7 @@ void FakeManager::register_node(cluster::NodeRegistration registration,
     term_->links.insert_or_assign(node.id, Link{cluster.register_node(node), channel});
     return Outcome<std::int64_t>(epoch_ms(cluster.started()));
   };
-  serve<std::int64_t>(admit, std::move(respond));
+  serve<std::int64_t>(admit, respond);
 }
 
 void FakeManager::heartbeat(Heartbeat beat, const Respond<HeartbeatReply>& respond) {

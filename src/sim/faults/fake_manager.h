@@ -31,11 +31,12 @@ class FakeManager {
 
   // A call whose answer waits for as long as the core says.
   template <class T>
-  void serve(std::function<Outcome<T>(cluster::Cluster&)> work, Respond<Outcome<T>> respond);
+  void serve(const std::function<Outcome<T>(cluster::Cluster&)>& work,
+             const Respond<Outcome<T>>& respond);
 
   // The answer is the manager's id.
   void register_node(cluster::NodeRegistration registration,
-                     Respond<Outcome<std::int64_t>> respond);
+                     const Respond<Outcome<std::int64_t>>& respond);
   void heartbeat(Heartbeat beat, const Respond<HeartbeatReply>& respond);
 
   // False if it does not lead.
@@ -92,8 +93,8 @@ class FakeManager {
 };
 
 template <class T>
-void FakeManager::serve(std::function<Outcome<T>(cluster::Cluster&)> work,
-                        Respond<Outcome<T>> respond) {
+void FakeManager::serve(const std::function<Outcome<T>(cluster::Cluster&)>& work,
+                        const Respond<Outcome<T>>& respond) {
   const bool leads = post([this, work, respond](cluster::Cluster& cluster) {
     cluster.begin_call();
     hold([outcome = work(cluster), respond](const Outcome<>& stored) {
@@ -108,12 +109,12 @@ void FakeManager::serve(std::function<Outcome<T>(cluster::Cluster&)> work,
 // Has the leader do `work`, trying until there is an answer.
 template <class T>
 void call_manager(Cast& cast, Caller& caller, const Life& life,
-                  std::function<Outcome<T>(cluster::Cluster&)> work,
-                  std::function<void(Outcome<T>)> done) {
-  const auto one_try = [&cast, work](Host manager, Respond<Outcome<T>> respond) {
-    cast.managers[manager]->serve<T>(work, std::move(respond));
+                  const std::function<Outcome<T>(cluster::Cluster&)>& work,
+                  const std::function<void(Outcome<T>)>& done) {
+  auto one_try = [&cast, work](Host manager, const Respond<Outcome<T>>& respond) {
+    cast.managers[manager]->serve<T>(work, respond);
   };
-  caller.call<Outcome<T>>(life, [one_try] { return one_try; }, std::move(done));
+  caller.call<Outcome<T>>(life, [one_try] { return one_try; }, done);
 }
 
 }  // namespace heddle::sim::faults

@@ -118,8 +118,8 @@ void FakeNode::register_with_manager() {
         .remembers_starts = remembers_starts_,
         .applications = {applications_.begin(), applications_.end()},
         .survivors = std::move(now.running)};
-    return [&cast = cast_, registration](Host manager, Respond<Answer> respond) {
-      cast.managers[manager]->register_node(registration, std::move(respond));
+    return [&cast = cast_, registration](Host manager, const Respond<Answer>& respond) {
+      cast.managers[manager]->register_node(registration, respond);
     };
   };
   caller_.call<Answer>(daemon_, prepare, [this](const Answer& manager_id) {

@@ -59,6 +59,19 @@ std::optional<Changes> one_step_less(const Changes& changes) {
   return std::nullopt;
 }
 
+void expect_remedy_to_hold(std::uint64_t seed, const Wait& wait) {
+  const auto& [changes, delay, is_least] = *wait.remedy;
+  EXPECT_TRUE(is_served(seed, wait, changes, delay + 10s));
+  if (const auto less = one_step_less(changes)) {
+    EXPECT_FALSE(is_served(seed, wait, *less, 30s));
+  }
+  if (wait.never_fits) {
+    EXPECT_FALSE(std::ranges::all_of(changes, [](const Change& change) {
+      return std::holds_alternative<EndApplication>(change);
+    }));
+  }
+}
+
 TEST(AdviceProperty, EveryWaitHasARemedyThatLetsItStartAndLessWouldNot) {
   std::set<std::string_view> reasons;
   std::set<std::size_t> kinds_of_change;
@@ -71,20 +84,11 @@ TEST(AdviceProperty, EveryWaitHasARemedyThatLetsItStartAndLessWouldNot) {
         if (!wait.remedy) {
           continue;
         }
-        const auto& [changes, delay, is_least] = *wait.remedy;
-        EXPECT_TRUE(is_served(seed, wait, changes, delay + 10s));
-        if (const auto less = one_step_less(changes)) {
-          EXPECT_FALSE(is_served(seed, wait, *less, 30s));
-        }
-        if (wait.never_fits) {
-          EXPECT_FALSE(std::ranges::all_of(changes, [](const Change& change) {
-            return std::holds_alternative<EndApplication>(change);
-          }));
-        }
+        expect_remedy_to_hold(seed, wait);
         for (const Limit& limit : wait.limits) {
           reasons.insert(limit.reason);
         }
-        for (const Change& change : changes) {
+        for (const Change& change : wait.remedy->changes) {
           kinds_of_change.insert(change.index());
         }
       }

@@ -61,7 +61,7 @@ class Durable : public Rig {
   }
 
   // A managed application with its master and `workers` more containers running on h1.
-  AttemptId run(Submission submission, int workers = 0) {
+  AttemptId run(const Submission& submission, int workers = 0) {
     submit(submission);
     commit();
     running = {launches.back().container.id};
