@@ -153,6 +153,9 @@ void Cluster::container_ended(NodeRef node, ContainerExit exit, bool node_keeps_
     const AppRef owner = applications_by_seat_[scheduler_.containers()[container].application];
     if (node_keeps_it) {
       note_start(container);
+    } else {
+      // Its master may yet start it, before it hears that it is gone.
+      unheard_stops_.try_emplace(id);
     }
     applications_[owner].session.containers.erase(key_of(id));
     scheduler_.release(container);

@@ -24,6 +24,14 @@ TEST(Faults, EveryPromiseIsKept) {
   }
 }
 
+// A grant that was given up with its node's reboot is started all the same, and then a manager
+// dies.
+TEST(Faults, AnEndOutlivesARebootAndACrash) {
+  for (const std::uint64_t seed : {29'689, 34'464, 47'731}) {
+    EXPECT_EQ(run_seed(seed).violation, "") << seed;
+  }
+}
+
 TEST(Faults, ASeedTellsTheSameStoryAgain) {
   const auto story_of = [](std::uint64_t seed) {
     std::string story;
